@@ -1,0 +1,6 @@
+"""Remove bias from word vectors, link predictors and fact verifiers, and measure the cost."""
+
+from evenhand.errors import InputError
+from evenhand.exports import load
+
+__all__ = ["InputError", "load"]

@@ -1,0 +1,51 @@
+"""What the user sees: results on standard output, messages and progress on standard error."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+# No markup: names and messages hold the user's text.
+_messages = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def say(message: str, style: str | None = None) -> None:
+    _messages.print(message, style=style)
+
+
+def progress_bar(description: str, total: int | None, unit: str = "step") -> tqdm:
+    """A bar that shows only on a terminal, and only once the work has lasted a second."""
+    return tqdm(desc=description, total=total, unit=unit, delay=1, leave=False, disable=None)
+
+
+def track(batches: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    with progress_bar(description, total, "batch") as bar:
+        for batch in batches:
+            yield batch
+            bar.update()
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in header:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 1000  # A log file has no right edge.
+    if title:
+        console.print(title, style="bold", soft_wrap=True)
+    console.print(table)
+
+
+def print_metrics(metrics: Mapping[str, float | None], notes: Mapping[str, str]) -> None:
+    rows = ([name, "null" if value is None else f"{value:.4f}"] for name, value in metrics.items())
+    print_table(["metric", "value"], rows)
+    for name, note in notes.items():
+        say(f"{name}: {note}", "dim")

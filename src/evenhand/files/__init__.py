@@ -1,0 +1,1 @@
+"""Downloads, caches, tables and safe writes."""

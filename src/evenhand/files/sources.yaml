@@ -1,0 +1,64 @@
+# Folder URL -> {path under EVENHAND_DATA: sha256}. A path that stands twice has two mirrors.
+https://raw.githubusercontent.com/ispamm/FairDrop/272ec3e0907098779b305a48904f05133e1fe8c0/data/dblp/:
+  dblp/author-author.csv: 583a1024f5aec0ffb14abc4d7fe67056c10e73ba9b5d576db351723015475fc5
+  dblp/countries.csv: d8fcbe2c8d264e6bb76ea6f3d7f17fc48b7b7e92343ef24919b7722c0680e70a
+https://raw.githubusercontent.com/tolga-b/debiaswe/6bb03ee2a0d7214339e513ca71cd0a99069dc29c/data/:
+  debiaswe/definitional_pairs.json: f2387fdd4ae4d956083ee7594f1401b1ba112914d40a99bb61d481de73db9614
+  debiaswe/equalize_pairs.json: b6e7dda64461e7828f8d184a51216a87aefcfc2b726d3691aa15b7acc2a1994c
+  debiaswe/gender_specific_full.json: 300068da1885e9dc8bf2235d987fd0cf5d0b08a6877a0a639ee0060a989bac1f
+  debiaswe/gender_specific_seed.json: 9802a524c932d9f0b9b4ecd7ffc429a42d7f8dbe9cbe2020741f984255138958
+  debiaswe/professions.json: 32cc82c7761e7cfb14e37e06dc1aa9f758bc8441f79ca7288996d3fc7c24639a
+https://raw.githubusercontent.com/GGKorn/fever-nli/83a4e60e3604a14b348301659109c68d9b40bc65/data/vanilla_wiki_data/unsorted_vanilla_batched_wiki_data/:
+  fever/split_wiki_data_0.csv: 49ff75c5f285ea0a84d7e47a921f4c3869ffc59fdcadebf5eeed8a522eb7fc5e
+  fever/split_wiki_data_1.csv: bdecc329a2efc6db19969518f8910179dab3290ca89114b8cdf36f61affd542c
+  fever/split_wiki_data_10.csv: c33edd9f7bdacb2eaea3d7a95eb5002891138cde6ac532567f0dfb54140e6a6d
+  fever/split_wiki_data_11.csv: 7737d6a7b42dc6a0c6a4babc63517191010d571c06ccc5804ceee9fc4a31db87
+  fever/split_wiki_data_12.csv: d589ccdbb57f510499f82ed7f6a766ffb15dee267cdea92f4652d61944f77e9c
+  fever/split_wiki_data_13.csv: 26c6cb58554f55cb58090247bd5ffc09a0ee54b1dfb169793f60338a7201b06f
+  fever/split_wiki_data_14.csv: 605571aa54de89b7653069089fdc23d438b8ba8e7dd3a6881858c040a21e7da2
+  fever/split_wiki_data_2.csv: e52990baa56872292220fe7d21bb5e2713b7459a95a866625b424212537afd84
+  fever/split_wiki_data_3.csv: 12730128340eb5f29c10bd3ec038e8f2a909098a6af0f1e268e58ada7cbd598c
+  fever/split_wiki_data_4.csv: 146bc90bd12b014edd0628854d31229c6d28849d217db526c7260de519898975
+  fever/split_wiki_data_5.csv: 96d8f440b8adaae1eea93a026d40ef3a97f4ae421dae21ddba966f97e50101ed
+  fever/split_wiki_data_6.csv: e30c351b1bb2d0950dff942a7863be0e7b8d0dc18067502646b78caa6b854058
+  fever/split_wiki_data_7.csv: 7740e03d50a47a093a4fe75ab936aff0d9b19c4b2a8263cd29c8fc53f5831e34
+  fever/split_wiki_data_8.csv: f43737aeb637a2e2d743ad754d1d3d40640335dbfa38045bbf6e732b9b5263a9
+  fever/split_wiki_data_9.csv: 6226bb09d11a7694139f6531bacfc46d1954721f138d6f847eacdefc2d8e086a
+https://raw.githubusercontent.com/TalSchuster/FeverSymmetric/fa25d17e73ea0694edc78133ec654b9f32f6db73/symmetric_v0.2/:
+  fever_symmetric/fever_symmetric_dev.jsonl: 1d43d016da9264de2139cd10edd459ffbeac84f1fd85d60b70ab6ef63d283f81
+  fever_symmetric/fever_symmetric_test.jsonl: b2ff560615bd3337c858bc5b09256d04f39aaa034aaae2351bb2d6345c110f83
+https://raw.githubusercontent.com/TalSchuster/FeverSymmetric/fa25d17e73ea0694edc78133ec654b9f32f6db73/symmetric_v0.1/:
+  fever_symmetric/fever_symmetric_generated.jsonl: 83a4aac042192ebc159b4478dc5316f9e25094e41ddc97c3b1cea825ad2943eb
+https://raw.githubusercontent.com/kimiyoung/planetoid/af6abf468a772cc055bec88c52e4d6f51b7c37e3/data/:
+  planetoid/CiteSeer/raw/ind.citeseer.allx: 2ac30345d95c9ec933a817ee0bdd6a5f077f8c184a20e696910192d534414668
+  planetoid/CiteSeer/raw/ind.citeseer.ally: f704b2d986dde6c2669934de1f3ae5696a6cf9455c0f6b2646a2d135ea0a1c95
+  planetoid/CiteSeer/raw/ind.citeseer.graph: d79a4ef9d3e7169aee8946145f6b7306e35bc79bffad26346cfb94e10e9912a7
+  planetoid/CiteSeer/raw/ind.citeseer.test.index: 2af990671580b6b2df5d158d1038f8292e30c9cd821b5453f399659b25b723d4
+  planetoid/CiteSeer/raw/ind.citeseer.tx: 539a8906a2da97628d212f2fdd668c109a8b3f0d36574b59e5d3fd5b5303da21
+  planetoid/CiteSeer/raw/ind.citeseer.ty: 55e5bd1ba1e733a04598753ad1a8d57957f4b8f89e74519f41f4f4938767e4ce
+  planetoid/CiteSeer/raw/ind.citeseer.x: d20de19150741e555de0ed037195630fc194114ebc7fd72ced62810148aa22f6
+  planetoid/CiteSeer/raw/ind.citeseer.y: 8ba87e515d8e3ee3cf52f6d2c5b86aa73f11ecad825a808455209ec26cd54924
+  planetoid/Cora/raw/ind.cora.allx: 9419ba2f26f5c35243db64aba110e0f35a04851609e0dc5433450676ca6b8543
+  planetoid/Cora/raw/ind.cora.ally: 2b998f5cc7fedc86e7f97ca2498f47a1ffc1462c29e2d578b23bf3f62b6e7d71
+  planetoid/Cora/raw/ind.cora.graph: 58f13302f39dde8852dad6fe6d15b89b077b6d7f837626bce671ef80344b383d
+  planetoid/Cora/raw/ind.cora.test.index: 297ce89af2b51a6a194181c7dbe1796c6a1cf9cd9349a88383b1b1e227867875
+  planetoid/Cora/raw/ind.cora.tx: b9afbaa4a400df991f6f02ef677e1e44da55ffc04801fd02f9e673987829226a
+  planetoid/Cora/raw/ind.cora.ty: 41f5ac76596a1699cc33f53084a2419e92961c42bb75f36fc38e616d348532ad
+  planetoid/Cora/raw/ind.cora.x: 23cfa55d91c6f624233f5eb7b6e3f141f1bd2b2ae39608a63cf5d084bb27baab
+  planetoid/Cora/raw/ind.cora.y: 94465c14eb53e04ca262198dcbb2521ee8af60fb3f3d546cd6ca24a511b0e7d1
+  planetoid/PubMed/raw/ind.pubmed.allx: 508e538e2abdccdd54c4d3e9f49d638b4af7107d85845f66ddea5a5152658b7e
+  planetoid/PubMed/raw/ind.pubmed.ally: 0c37bbe3b5014ec365e9d393cf4791925e5ed94fb194305d74f064a8d7b50f0e
+  planetoid/PubMed/raw/ind.pubmed.graph: 5b89f0036ca22909471f1e6558eb42fa06e0c730a577bde5b058b40638f81dc9
+  planetoid/PubMed/raw/ind.pubmed.test.index: b101d421688bbaecbd82e8a18f1e282378d6830f3a37666f28ebc47f844341b5
+  planetoid/PubMed/raw/ind.pubmed.tx: 4eb5f5d0f30f26497eb0ac6ac9719d09c67e284f1ed0385c93f3ef27a671da3d
+  planetoid/PubMed/raw/ind.pubmed.ty: ee2e0d4819d9fbcc403689c3bf2e49face401b605932f093bc58ab6461130fdd
+  planetoid/PubMed/raw/ind.pubmed.x: fbe9cb5c47200d1b7769a26e579be3b7130b556831f9d850e77c4c74f2599b33
+  planetoid/PubMed/raw/ind.pubmed.y: e6c807633307a07ed659249006536a147c7999c797f11a2560752990181b41b3
+https://raw.githubusercontent.com/TalSchuster/talschuster.github.io/152c9639f1e33ca295d0776b618c17884088f72f/static/vitaminc_baselines/:
+  vitaminc/fever_adversarial.zip: fccf9787fe3a2ca39c2513d43e7b6b4824a16dfabe549024e424c427259c9781
+https://raw.githubusercontent.com/TalSchuster/talschuster.github.io/152c9639f1e33ca295d0776b618c17884088f72f/static/:
+  vitaminc/vitaminc_synthetic.zip: 39daeab516b8adbc6059f7853da9c3e9f413dd2e8933427254499925ba3d88c2
+https://huggingface.co/stanfordnlp/glove/resolve/1db2080b2d94def6e5b0386a523102f9d8849e9d/:
+  glove/glove.6B.zip: 6471382cdd837544bf3ac72497a38715e845897d265b2b424b4761832009c837
+https://downloads.cs.stanford.edu/nlp/data/:
+  glove/glove.6B.zip: 617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb

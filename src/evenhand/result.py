@@ -1,0 +1,84 @@
+"""result.json: the record of one job, and all that `compare` reads."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from evenhand.errors import InputError
+from evenhand.files.atomic import replacing
+
+FORMAT = 1
+FILE = "result.json"
+LOCK = ".lock"
+# Settings that cannot change a result.
+BOOKKEEPING = ("logger", "checkpoint")
+
+
+@dataclass
+class Result:
+    format: int = FORMAT
+    status: str = "running"
+    error: str | None = None
+    task: str = ""
+    config: dict[str, Any] = field(default_factory=dict)
+    choices: dict[str, str | None] = field(default_factory=dict)
+    overrides: list[str] = field(default_factory=list)
+    metrics: dict[str, float | None] = field(default_factory=dict)
+    headline: list[str] = field(default_factory=list)
+    objective: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=dict)
+    data: dict[str, dict[str, Any]] = field(default_factory=dict)
+    pretrained: dict[str, dict[str, Any]] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Result":
+        try:
+            content = json.loads((folder / FILE).read_bytes())
+            if content["format"] != FORMAT:
+                raise ValueError(f"this version reads format {FORMAT}, not {content['format']}")
+            return cls(**{k: v for k, v in content.items() if k in cls.__dataclass_fields__})
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{folder / FILE} is not a readable result: {error}") from None
+
+    def write(self, folder: Path) -> None:
+        text = json.dumps(asdict(self), indent=2, ensure_ascii=False, allow_nan=False)
+        with replacing(folder / FILE) as partial:
+            partial.write_text(text + "\n", encoding="utf-8")
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting that can change the result, under its command-line name."""
+        return flatten({k: v for k, v in self.config.items() if k not in BOOKKEEPING})
+
+    def objective_value(self) -> float | None:
+        return self.metrics.get(self.objective.get("name", ""))
+
+    def is_generated(self) -> bool:
+        return any(facts.get("generated") for facts in self.data.values())
+
+
+def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        if isinstance(value, dict) and value:
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def is_alive(folder: Path) -> bool:
+    """Whether a job is at work in `folder`. The system frees its lock however the job ends."""
+    try:
+        with FileLock(folder / LOCK, blocking=False):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # A read-only copy.
+        return False
