@@ -46,6 +46,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str
 
 def print_metrics(metrics: Mapping[str, float | None], notes: Mapping[str, str]) -> None:
     rows = ([name, "null" if value is None else f"{value:.4f}"] for name, value in metrics.items())
-    print_table(["metric", "value"], rows)
+    if metrics:
+        print_table(["metric", "value"], rows)
     for name, note in notes.items():
         say(f"{name}: {note}", "dim")

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A setting or a file is wrong. The message is one line that names the cause."""
 
 
+class JobFailed(Exception):
+    """A job failed, and has already said why."""
+
+
 def describe(error: BaseException) -> str:
     message = " ".join(str(error).split())
     return message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"

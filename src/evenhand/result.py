@@ -29,6 +29,7 @@ class Result:
     metrics: dict[str, float | None] = field(default_factory=dict)
     headline: list[str] = field(default_factory=list)
     objective: dict[str, str] = field(default_factory=dict)
+    tradeoff: dict[str, str] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
@@ -55,6 +56,10 @@ class Result:
     def settings(self) -> dict[str, Any]:
         """Every setting that can change the result, under its command-line name."""
         return flatten({k: v for k, v in self.config.items() if k not in BOOKKEEPING})
+
+    def input_hashes(self) -> dict[str, str]:
+        inputs = self.data | self.pretrained
+        return {f"the {name} files": facts["sha256"] for name, facts in inputs.items() if "sha256" in facts}
 
     def objective_value(self) -> float | None:
         return self.metrics.get(self.objective.get("name", ""))

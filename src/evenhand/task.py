@@ -49,6 +49,7 @@ class TaskData(LightningDataModule):
     def __post_init__(self) -> None:
         LightningDataModule.__init__(self)
         self.report: dict[str, dict[str, Any]] = {}
+        self.steps_per_epoch = 1
         self.loaded = False
 
     def inputs(self) -> dict[str, list[Path]]:
@@ -66,7 +67,7 @@ class TaskData(LightningDataModule):
     # A batch is only a step number, and the module derives the step's rows from it. So a resumed
     # run needs no loader state, and a full-batch step pays for no collation.
     def train_dataloader(self) -> range:
-        return range(1)
+        return range(self.steps_per_epoch)
 
     def val_dataloader(self) -> range:
         return range(1)
@@ -88,6 +89,7 @@ class TaskModule(LightningModule):
     # The logged validation figure whose highest value picks the weights to keep.
     monitor: ClassVar[str | None] = None
     multi_process: ClassVar[bool] = False
+    uses_gpu: ClassVar[bool] = True
     mixed_precision_on_gpu: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
@@ -106,6 +108,10 @@ class TaskModule(LightningModule):
 
     def headline(self) -> list[str]:
         return list(self.metrics)
+
+    def tradeoff(self) -> dict[str, str]:
+        """The metrics to plot against each other: `utility`, `fairness`, and its `direction`."""
+        return {}
 
     def figures(self) -> dict[str, Figure]:
         return {}

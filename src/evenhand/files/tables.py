@@ -1,9 +1,10 @@
 """The one reader and the one writer of tables: CSV, TSV, JSON Lines, JSON and Parquet."""
 
-import io
 import json
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import duckdb
@@ -16,7 +17,8 @@ from evenhand.files.text import read_text
 
 JSON_LINES = (".jsonl", ".ndjson")
 ROW = "\0row"
-EXTRA = "\0extra"
+UNNAMED = "unnamed_"
+OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 
 
 @dataclass
@@ -109,25 +111,49 @@ def _defuse_formulas(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _read_delimited(path: Path, header: bool) -> pl.DataFrame:
-    text = read_text(path)
-    if not text.strip():
+    content = read_text(path).encode()
+    if not content.strip():
         raise InputError(f"{path} has no rows")
-    separator, quote, title_rows, width = _sniff(text)
-    names = [str(position) for position in range(width)]
+    separator, quote, width = _dialect(content)
     frame = pl.read_csv(
-        text.encode(),
+        content,
         has_header=False,
         separator=separator,
         quote_char=quote,
-        schema=dict.fromkeys([*names, EXTRA], pl.String),
+        # One spare column catches a row that is wider than those that were sampled.
+        schema={str(position): pl.String for position in range(width + 1)},
         truncate_ragged_lines=True,
         missing_columns="insert",
     ).with_row_index(ROW, 1)
-    is_filled = pl.any_horizontal(pl.exclude(ROW).str.strip_chars() != "")
-    frame = frame.filter(is_filled)
-    table = Table(path, frame, frame[ROW])
-    table.refuse(table.text(EXTRA).is_not_null(), f"more than the {width} fields of other rows")
-    return frame
+    filled = pl.sum_horizontal(pl.exclude(ROW).str.strip_chars() != "")
+    is_below_title = (filled > 1).cum_max() | (filled.max() == 1)
+    frame = frame.filter(filled > 0, is_below_title)
+    if frame.is_empty():
+        return frame
+    first_row = [(cell or "").strip() for cell in frame.drop(ROW).row(0)]
+    width = max(position for position, cell in enumerate(first_row, 1) if cell)
+    is_too_wide = pl.any_horizontal(pl.nth(range(width + 1, frame.width)).str.strip_chars() != "")
+    too_wide = frame.select(is_too_wide).to_series()
+    Table(path, frame, frame[ROW]).refuse(too_wide, f"more fields than the first row's {width}")
+    frame = frame[:, : width + 1]
+    if not header:
+        return frame
+    names = [name or f"{UNNAMED}{position}" for position, name in enumerate(first_row[:width])]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{path}: the header repeats {listing(repeated)}")
+    return frame[1:].rename(dict(zip(frame.columns[1:], names, strict=True)))
+
+
+def _dialect(content: bytes) -> tuple[str, str | None, int]:
+    """The separator, the quote character and the number of fields."""
+    with NamedTemporaryFile() as sample, duckdb.connect(config=OFFLINE) as database:
+        sample.write(content)
+        sample.flush()
+        query = "SELECT Delimiter, Quote, len(Columns) FROM sniff_csv(?, all_varchar = true, "
+        query += "null_padding = true, strict_mode = false)"
+        separator, quote, width = database.execute(query, [sample.name]).fetchall()[0]
+    # Tab-separated files often hold quotation marks that are only text.
+    return separator, '"' if separator != "\t" or quote == '"' else None, width
 
 
 def _read_json(path: Path) -> pl.DataFrame:

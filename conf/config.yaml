@@ -1,0 +1,31 @@
+defaults:
+  - _self_
+  - trainer: default
+  - logger: wandb
+  - model: gfame_pp
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+export: true  # false leaves out model/ and the vectors, embeddings or predictions
+objective:  # the metric that ranks a sweep's rows; null is the task's own
+  name: null
+  direction: null  # min or max
+checkpoint:
+  every_seconds: 10
+  keep: false
+
+hydra:
+  run:
+    dir: outputs/${oc.env:EVENHAND_LAUNCH}
+  sweep:
+    dir: multirun/${oc.env:EVENHAND_LAUNCH}
+    subdir: ${job_folder:}
+  output_subdir: null  # The job writes .hydra/ itself, once it knows that the folder is its own.
+  job:
+    name: evenhand
+    chdir: false
+  callbacks:
+    sweep:
+      _target_: evenhand.job.launch.SweepFolder

@@ -1,0 +1,1 @@
+"""One job: check the settings, fit, test, export and record. It knows none of the tasks."""
