@@ -59,6 +59,11 @@ class TaskData(LightningDataModule):
     def load(self) -> None:
         raise NotImplementedError
 
+    def count_dropped(self, name: str, reason: str, count: int) -> None:
+        if count:
+            dropped = self.report.setdefault(name, {}).setdefault("dropped", {})
+            dropped[reason] = dropped.get(reason, 0) + int(count)
+
     def setup(self, stage: str | None = None) -> None:
         if not self.loaded:
             self.load()

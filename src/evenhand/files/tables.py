@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -28,6 +29,15 @@ class Table:
     path: Path
     frame: pl.DataFrame
     row_numbers: pl.Series  # As an editor or a spreadsheet counts them.
+
+    @classmethod
+    def of(cls, name: str, **columns: Sequence[Any]) -> "Table":
+        """Values from Python, to be checked as a file's are."""
+        lengths = {0 if isinstance(values, str) else len(values) for values in columns.values()}
+        if len(lengths) > 1 or 0 in lengths:
+            raise InputError(f"{' and '.join(columns)} should be lists of one length, not empty")
+        frame = pl.DataFrame(columns, strict=False)
+        return cls(Path(name), frame, pl.Series(range(1, len(frame) + 1)))
 
     def find(self, *names: str) -> str | None:
         """The column with the first of these names, whatever its case and spacing."""
@@ -56,6 +66,9 @@ class Table:
             values = values.fill_nan(None)
         return values.cast(pl.String).str.strip_chars().replace("", None)
 
+    def where(self, keep: pl.Series) -> "Table":
+        return Table(self.path, self.frame.filter(keep), self.row_numbers.filter(keep))
+
     def refuse(self, bad: pl.Series, cause: str, values: pl.Series | None = None) -> None:
         """Stop at the first row where `bad` holds. `{}` in the cause stands for its value."""
         rows = bad.fill_null(False).arg_true()
@@ -83,6 +96,15 @@ def read_table(path: str | Path, header: bool = True) -> Table:
     if frame.is_empty() or frame.width == 1:
         raise InputError(f"{path} has no rows")
     return Table(path, frame.drop(ROW), frame[ROW])
+
+
+def with_results(rows: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """The user's rows beside new columns. One of theirs with the same name gains `input_`."""
+    renamed = {name: name for name in rows.columns if name in results.columns}
+    for name in renamed:
+        while renamed[name] in rows.columns:
+            renamed[name] = f"input_{renamed[name]}"
+    return rows.rename(renamed).hstack(results)
 
 
 def write_table(frame: pl.DataFrame, path: Path) -> None:

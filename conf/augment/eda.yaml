@@ -1,0 +1,5 @@
+defaults:
+  - none
+
+_target_: evenhand.claims.augment.eda.EDA
+_unused_: [generator, prompt]

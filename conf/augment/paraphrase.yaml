@@ -1,0 +1,7 @@
+# flan-t5 stands in for a generator that was fine-tuned to paraphrase.
+defaults:
+  - none
+
+_target_: evenhand.claims.augment.generated.Paraphrase
+_unused_: [rate, wordnet]
+prompt: "Paraphrase this sentence in other words: {claim}"

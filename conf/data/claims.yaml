@@ -1,0 +1,13 @@
+_target_: evenhand.claims.data.ClaimFiles
+train: ???
+val: null  # null splits val_share off the training file, by evidence
+test: null  # a file, or '{name: file, ...}'
+val_share: 0.1
+claim: null  # column names, where they are not the usual ones
+evidence: null
+label: null
+labels: null  # other spellings, as in '{0: SUPPORTS, 1: REFUTES}'
+drop_incomplete: false  # true drops and counts the rows without claim or evidence text
+train_rows: null
+test_sets: null
+split_seed: 0

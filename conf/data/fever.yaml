@@ -1,0 +1,5 @@
+_target_: evenhand.claims.fever.Fever
+max_sentences: 1  # of evidence; longer rows are dropped
+train_rows: null  # train on a sample of this size
+test_sets: null  # score only these, as in [in_domain,symmetric_v2]
+split_seed: 0

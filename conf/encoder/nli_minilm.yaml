@@ -1,0 +1,6 @@
+# Trained on SNLI and MultiNLI, not on FEVER.
+_target_: evenhand.claims.encoders.Encoder
+name: cross-encoder/nli-MiniLM2-L6-H768
+lr: 2e-5
+dropout: 0.0
+evidence_first: true

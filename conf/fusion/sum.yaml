@@ -1,0 +1,2 @@
+_target_: evenhand.claims.fusion.Fusion
+name: sum

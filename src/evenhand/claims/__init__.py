@@ -1,0 +1,1 @@
+"""Fact verification without the shortcut from the claim alone to the verdict."""

@@ -1,0 +1,115 @@
+"""Claims data: a training set, validation sets and named test sets."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from evenhand.claims.augment import Augmenter
+from evenhand.claims.reading import LABELS, Columns, Label
+from evenhand.errors import InputError, listing
+from evenhand.files.cache import existing_file
+from evenhand.files.tables import read_table
+from evenhand.task import Count, Natural, Share, TaskData, configurable
+
+
+@configurable
+class ClaimsData(TaskData):
+    """Each of `sets` has the columns claim, evidence and label. Subclasses write `read`."""
+
+    task = "claims"
+    augment: Augmenter | None = None
+    train_rows: Count | None = None
+    test_sets: list[str] | None = None
+    split_seed: Natural = 0
+
+    def read(self) -> dict[str, pl.DataFrame]:
+        """`train`, `val`, any other `val_*` sets, and the test sets."""
+        raise NotImplementedError
+
+    def files(self) -> dict[str, list[Path]]:
+        return {}
+
+    def columns(self) -> Columns:
+        """How `predict` should read files like this data's."""
+        return Columns()
+
+    def inputs(self) -> dict[str, list[Path]]:
+        return self.files() | (self.augment.inputs() if self.augment else {})
+
+    def load(self) -> None:
+        self.sets = self.read()
+        train = self.sets.pop("train")
+        if self.train_rows and self.train_rows < len(train):
+            self.count_dropped("train", "beyond data.train_rows", len(train) - self.train_rows)
+            train = train.sample(self.train_rows, seed=self.split_seed)
+        self.classes = [label for label in LABELS if label in train["label"]]
+        if len(self.classes) < 2:
+            raise InputError("the training rows that are left after the split have one class")
+        self.original_train = train
+        if self.augment:
+            new, facts = self.augment.rows_for(train, pl.concat(self.sets.values()))
+            self.report["augment"] = facts
+            train = pl.concat([train, new])
+        self.sets = {"train": train} | self._selected(self.sets)
+        for name, frame in self.sets.items():
+            self.report.setdefault(name, {})["rows"] = len(frame)
+
+    def split_off(self, frame: pl.DataFrame, share: float) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The rest, and about `share` of the rows. No evidence is on both sides."""
+        sizes = frame.group_by("evidence").len().sort("evidence")
+        if len(sizes) < 2:
+            raise InputError("all training rows have the same evidence; name a file in data.val")
+        sizes = sizes[np.random.default_rng(self.split_seed).permutation(len(sizes))][:-1]
+        starts = sizes["len"].cum_sum() - sizes["len"]
+        held_out = pl.col("evidence").is_in(sizes["evidence"].filter(starts < share * len(frame)).implode())
+        return frame.filter(~held_out), frame.filter(held_out)
+
+    def _selected(self, sets: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+        if self.test_sets is None:
+            return sets
+        if unknown := set(self.test_sets) - set(sets):
+            raise InputError(f"data.test_sets names {listing(unknown)}; there are {listing(sets)}")
+        return {name: sets[name] for name in sets if is_validation(name) or name in self.test_sets}
+
+
+@configurable
+class ClaimFiles(ClaimsData):
+    """The user's files. `test` is one file, or a file for each name."""
+
+    train: str
+    val: str | None = None
+    test: str | dict[str, str] | None = None
+    val_share: Share = 0.1
+    claim: str | None = None
+    evidence: str | None = None
+    label: str | None = None
+    labels: dict[str, Label] | None = None
+    drop_incomplete: bool = False
+
+    def files(self) -> dict[str, list[Path]]:
+        tests = self.test if isinstance(self.test, dict) else {"test": self.test}
+        for name in tests:
+            if name == "train" or is_validation(name) or not re.fullmatch(r"[\w-]+", name):
+                raise InputError(f"data.test cannot name a set {name!r}; use one word, not train or val")
+        paths = {"train": self.train, "val": self.val} | tests
+        return {name: [existing_file(path)] for name, path in paths.items() if path}
+
+    def read(self) -> dict[str, pl.DataFrame]:
+        sets = {}
+        for name, (path,) in self.files().items():
+            table = read_table(path)
+            sets[name] = self.columns().read(table, self.drop_incomplete)
+            self.count_dropped(name, "no claim or evidence text", len(table.frame) - len(sets[name]))
+        if "val" not in sets:
+            train, val = self.split_off(sets.pop("train"), self.val_share)
+            sets = {"train": train, "val": val} | sets
+        return sets
+
+    def columns(self) -> Columns:
+        return Columns(self.claim, self.evidence, self.label, self.labels)
+
+
+def is_validation(name: str) -> bool:
+    return name == "val" or name.startswith("val_")

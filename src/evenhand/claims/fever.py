@@ -1,0 +1,82 @@
+"""FEVER's supported and refuted training claims, with the public test sets that probe its bias."""
+
+import zipfile
+from pathlib import Path
+
+import polars as pl
+
+from evenhand.claims.data import ClaimsData
+from evenhand.claims.reading import NOT_ENOUGH_INFO, Columns, sentences
+from evenhand.files.cache import cached, content_hash
+from evenhand.files.downloads import fetch, fetch_folder
+from evenhand.files.tables import Table, read_table
+from evenhand.task import Count, configurable
+
+HELD_OUT = 0.05
+ALSO_IN_SYMMETRIC = "117938"
+EVALUATION = {
+    "val_symmetric": "fever_symmetric/fever_symmetric_dev.jsonl",
+    "symmetric_v1": "fever_symmetric/fever_symmetric_generated.jsonl",
+    "symmetric_v2": "fever_symmetric/fever_symmetric_test.jsonl",
+    "adversarial": "vitaminc/fever_adversarial.zip",
+    "vitaminc": "vitaminc/vitaminc_synthetic.zip",
+}
+
+
+@configurable
+class Fever(ClaimsData):
+    max_sentences: Count = 1
+
+    def files(self) -> dict[str, list[Path]]:
+        evaluation = {name: [fetch(path)] for name, path in EVALUATION.items()}
+        return {"train": fetch_folder("fever")} | evaluation
+
+    def read(self) -> dict[str, pl.DataFrame]:
+        files = self.files()
+        train, held_out = self.split_off(self._pairs(files.pop("train")), 2 * HELD_OUT)
+        val, in_domain = self.split_off(held_out, 0.5)
+        sets = {"train": train}
+        for name, frame in (("val", val), ("in_domain", in_domain)):
+            smallest = frame.group_by("label").len()["len"].min()
+            rank = pl.int_range(pl.len()).shuffle(self.split_seed).over("label")
+            sets[name] = frame.filter(rank < smallest)
+            self.count_dropped(name, "to balance the classes", len(frame) - len(sets[name]))
+        tables = {name: read_table(_unpacked(path)) for name, (path,) in files.items()}
+        dev = tables["val_symmetric"]
+        tables["val_symmetric"] = dev.where(~_groups(dev).is_in(_groups(tables["symmetric_v1"]).implode()))
+        self.count_dropped("val_symmetric", "also in v1", len(dev.frame) - len(tables["val_symmetric"].frame))
+        return sets | {name: Columns().read(table) for name, table in tables.items()}
+
+    def _pairs(self, shards: list[Path]) -> pl.DataFrame:
+        key = content_hash(shards)
+        frame = pl.read_parquet(cached("fever", key, lambda file: _parse(shards).write_parquet(file)))
+        count = pl.col("evidence").list.len()
+        for reason, is_dropped in {
+            "not enough info, so no evidence": pl.col("label") == NOT_ENOUGH_INFO,
+            "no evidence text": count == 0,
+            "more sentences than data.max_sentences": count > self.max_sentences,
+            "also in Symmetric": pl.col("id") == ALSO_IN_SYMMETRIC,
+        }.items():
+            self.count_dropped("train", reason, len(frame.filter(is_dropped)))
+            frame = frame.filter(~is_dropped)
+        frame = frame.with_columns(pl.col("evidence").list.join(" "))
+        return Columns().read(Table(shards[0].parent, frame, frame["id"]))
+
+
+def _parse(shards: list[Path]) -> pl.DataFrame:
+    frame = pl.concat(pl.read_csv(shard, infer_schema=False, glob=False) for shard in shards)
+    evidence = [list(dict.fromkeys(sentences(cell or "[]"))) for cell in frame["evidence"]]
+    return frame.with_columns(evidence=pl.Series(evidence, dtype=pl.List(pl.String)))
+
+
+def _groups(table: Table) -> pl.Series:
+    """The id of the original claim that each row was written from."""
+    return table.text("id").str.replace(r"000000[234]$", "")
+
+
+def _unpacked(path: Path) -> Path:
+    if path.suffix != ".zip":
+        return path
+    member = f"{path.stem}/test.jsonl"
+    with zipfile.ZipFile(path) as archive:
+        return cached("unpacked", content_hash([path]), lambda to: archive.extract(member, to)) / member

@@ -1,0 +1,126 @@
+"""Token ids for a whole set. Each distinct text is tokenised once, and a batch is one gather."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+import torch
+from torch import Tensor
+
+from evenhand.errors import InputError
+
+UNREADABLE_SHARE = 0.5
+
+
+@dataclass
+class Tokens:
+    """Distinct token sequences, end to end. `of_row` names each row's sequence."""
+
+    ids: Tensor
+    lengths: Tensor
+    second_starts: Tensor | None  # Where token type 1 begins, for the encoders that have types.
+    of_row: Tensor
+    padding: int
+    truncated_rows: int
+
+    def __post_init__(self) -> None:
+        self.starts = self.lengths.cumsum(0) - self.lengths
+
+    def batch(self, sequences: Tensor) -> dict[str, Tensor]:
+        """An encoder's inputs, padded to the longest of these sequences."""
+        lengths = self.lengths[sequences, None]
+        positions = torch.arange(int(lengths.max()))
+        mask = positions < lengths
+        ids = self.ids[(self.starts[sequences, None] + positions) * mask]
+        inputs = {"input_ids": ids.where(mask, self.padding).long(), "attention_mask": mask.long()}
+        if self.second_starts is not None:
+            is_second = positions >= self.second_starts[sequences, None]
+            inputs["token_type_ids"] = (is_second & mask).long()
+        return inputs
+
+
+class Reader:
+    """A tokenizer, with the special tokens that it puts around one text or a pair."""
+
+    def __init__(self, tokenizer: Any, max_length: int, evidence_first: bool) -> None:
+        self.tokenizer, self.max_length = tokenizer, max_length
+        self.order = ["evidence", "claim"] if evidence_first else ["claim", "evidence"]
+        self.seen: dict[str, list[int]] = {}
+
+    def read(self, frame: pl.DataFrame, part: str) -> Tokens:
+        """The tokens of each row's `claim`, `evidence` or `pair`."""
+        columns = self.order if part == "pair" else [part]
+        distinct = frame.select(columns).unique(maintain_order=True).with_row_index("sequence")
+        of_row = frame.join(distinct, on=columns, maintain_order="left")["sequence"]
+        texts = pl.DataFrame({column: self._ids(distinct[column]) for column in columns})
+        specials, typed_from = self._template(len(columns))
+        room = self.max_length - sum(map(len, specials))
+        kept = _truncated(texts, room)
+        pieces = [pl.lit(specials[0], pl.List(pl.Int32))]
+        for column, following in zip(columns, specials[1:], strict=True):
+            pieces += [pl.col(column), pl.lit(following, pl.List(pl.Int32))]
+        sequences = kept.select(pl.concat_list(pieces)).to_series()
+        is_cut = texts.select(pl.sum_horizontal(pl.all().list.len()) > room).to_series()
+        return Tokens(
+            ids=torch.tensor(sequences.explode().to_numpy()),
+            lengths=_long(sequences.list.len()),
+            second_starts=None if typed_from is None else _long(kept[:, 0].list.len()) + typed_from,
+            of_row=_long(of_row),
+            padding=self.tokenizer.pad_token_id or 0,
+            truncated_rows=int(is_cut.gather(of_row).sum()),
+        )
+
+    def require_readable(self, frame: pl.DataFrame, source: str) -> None:
+        for column in self.order:
+            ids = self._ids(frame[column].unique()).explode().drop_nulls().to_numpy()
+            unknown = np.mean(ids == self.tokenizer.unk_token_id) if len(ids) else 1
+            if unknown > UNREADABLE_SHARE:
+                raise InputError(
+                    f"{source}: the tokenizer does not know {unknown:.0%} of the {column} text; "
+                    "for other languages than English, train with encoder=multilingual"
+                )
+
+    def _ids(self, texts: pl.Series) -> pl.Series:
+        if new := [text for text in texts.unique() if text not in self.seen]:
+            plain = {"return_attention_mask": False, "return_token_type_ids": False}
+            encoded = self.tokenizer(new, add_special_tokens=False, verbose=False, **plain)
+            self.seen.update(zip(new, encoded["input_ids"], strict=True))
+        distinct = texts.unique(maintain_order=True)
+        ids = pl.Series([self.seen[text] for text in distinct], dtype=pl.List(pl.Int32))
+        return ids.gather(texts.replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32))
+
+    def _template(self, count: int) -> tuple[list[list[int]], int | None]:
+        """The special tokens before, between and after the texts, and how many are of type 0."""
+        probe = self.tokenizer(*["a"] * count)
+        specials: list[list[int]] = [[] for _ in range(count + 1)]
+        gap = 0
+        for token, text in zip(probe["input_ids"], probe.sequence_ids(), strict=True):
+            if text is None:
+                specials[gap].append(token)
+            else:
+                gap = text + 1
+        types = probe.get("token_type_ids", [])
+        return specials, types.index(1) - probe.sequence_ids().count(0) if 1 in types else None
+
+
+def length_batches(lengths: Tensor, size: int, seed: int, pool: int = 50) -> list[Tensor]:
+    """All rows in random batches of similar length, so that little of a batch is padding."""
+    generator = torch.Generator().manual_seed(seed)
+    pools = torch.randperm(len(lengths), generator=generator).split(size * pool)
+    ordered = torch.cat([rows[lengths[rows].argsort(stable=True)] for rows in pools])
+    batches = ordered.tensor_split(-(-len(ordered) // size))
+    return [batches[index] for index in torch.randperm(len(batches), generator=generator)]
+
+
+def _truncated(texts: pl.DataFrame, room: int) -> pl.DataFrame:
+    """Cut the evidence before the claim."""
+    if texts.width == 1:
+        return texts.select(pl.all().list.head(room))
+    texts = texts.with_columns(pl.col("claim").list.head(room))
+    left = room - pl.col("claim").list.len().cast(pl.Int64)
+    return texts.with_columns(pl.col("evidence").list.head(left))
+
+
+def _long(values: pl.Series) -> Tensor:
+    return torch.tensor(values.cast(pl.Int64).to_numpy())
