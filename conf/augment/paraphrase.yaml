@@ -4,4 +4,5 @@ defaults:
 
 _target_: evenhand.claims.augment.generated.Paraphrase
 _unused_: [rate, wordnet]
+generator: google/flan-t5-small
 prompt: "Paraphrase this sentence in other words: {claim}"

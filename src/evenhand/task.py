@@ -41,7 +41,7 @@ class TaskData(LightningDataModule):
     """A data set. The constructor only checks and stores settings; `load` does the work.
 
     `report` maps the name of each input to facts for result.json: `rows`, `dropped` (a count for
-    each reason), `generated`, and anything else that the user should know.
+    each reason), `remarks`, `generated`, and anything else that the user should know.
     """
 
     task: ClassVar[str]
@@ -63,6 +63,9 @@ class TaskData(LightningDataModule):
         if count:
             dropped = self.report.setdefault(name, {}).setdefault("dropped", {})
             dropped[reason] = dropped.get(reason, 0) + int(count)
+
+    def remark(self, name: str, text: str) -> None:
+        self.report.setdefault(name, {}).setdefault("remarks", []).append(text)
 
     def setup(self, stage: str | None = None) -> None:
         if not self.loaded:

@@ -10,7 +10,7 @@ from evenhand.claims.augment import Augmenter
 from evenhand.claims.reading import LABELS, Columns, Label
 from evenhand.errors import InputError, listing
 from evenhand.files.cache import existing_file
-from evenhand.files.tables import read_table
+from evenhand.files.tables import Table, read_table
 from evenhand.task import Count, Natural, Share, TaskData, configurable
 
 
@@ -56,6 +56,11 @@ class ClaimsData(TaskData):
         for name, frame in self.sets.items():
             self.report.setdefault(name, {})["rows"] = len(frame)
 
+    def complete_rows(self, name: str, table: Table, drop: bool = True) -> pl.DataFrame:
+        frame = self.columns().read(table, drop)
+        self.count_dropped(name, "no claim or evidence text", len(table.frame) - len(frame))
+        return frame
+
     def split_off(self, frame: pl.DataFrame, share: float) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The rest, and about `share` of the rows. No evidence is on both sides."""
         sizes = frame.group_by("evidence").len().sort("evidence")
@@ -97,11 +102,10 @@ class ClaimFiles(ClaimsData):
         return {name: [existing_file(path)] for name, path in paths.items() if path}
 
     def read(self) -> dict[str, pl.DataFrame]:
-        sets = {}
-        for name, (path,) in self.files().items():
-            table = read_table(path)
-            sets[name] = self.columns().read(table, self.drop_incomplete)
-            self.count_dropped(name, "no claim or evidence text", len(table.frame) - len(sets[name]))
+        sets = {
+            name: self.complete_rows(name, read_table(path), self.drop_incomplete)
+            for name, (path,) in self.files().items()
+        }
         if "val" not in sets:
             train, val = self.split_off(sets.pop("train"), self.val_share)
             sets = {"train": train, "val": val} | sets

@@ -45,7 +45,7 @@ class Fever(ClaimsData):
         dev = tables["val_symmetric"]
         tables["val_symmetric"] = dev.where(~_groups(dev).is_in(_groups(tables["symmetric_v1"]).implode()))
         self.count_dropped("val_symmetric", "also in v1", len(dev.frame) - len(tables["val_symmetric"].frame))
-        return sets | {name: Columns().read(table) for name, table in tables.items()}
+        return sets | {name: self.complete_rows(name, table) for name, table in tables.items()}
 
     def _pairs(self, shards: list[Path]) -> pl.DataFrame:
         key = content_hash(shards)

@@ -1,6 +1,7 @@
 """The one reader and the one writer of tables: CSV, TSV, JSON Lines, JSON and Parquet."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,17 +80,20 @@ class Table:
             raise InputError(f"{self.path}, row {self.row_numbers[rows[0]]}{others}: {cause}")
 
 
+def is_delimited(path: Path) -> bool:
+    return path.suffix.lower() not in (".parquet", ".json", *JSON_LINES)
+
+
 def read_table(path: str | Path, header: bool = True) -> Table:
     """Read a table, without its empty rows. With no header, the columns are named 0, 1, ..."""
     path = existing_file(path)
-    suffix = path.suffix.lower()
     try:
-        if suffix == ".parquet":
-            frame = pl.read_parquet(path, glob=False).with_row_index(ROW, 1)
-        elif suffix in (".json", *JSON_LINES):
-            frame = _read_json(path)
-        else:
+        if is_delimited(path):
             frame = _read_delimited(path, header)
+        elif path.suffix.lower() == ".parquet":
+            frame = pl.read_parquet(path, glob=False).with_row_index(ROW, 1)
+        else:
+            frame = _read_json(path)
     except (pl.exceptions.PolarsError, duckdb.Error) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{path} cannot be read as a table: {cause}") from None
@@ -137,6 +141,9 @@ def _read_delimited(path: Path, header: bool) -> pl.DataFrame:
     if not content.strip():
         raise InputError(f"{path} has no rows")
     separator, quote, width = _dialect(content)
+    if width == 1 and path.suffix.lower() not in (".csv", ".tsv"):  # A plain list of edges.
+        content = re.sub(rb"(?m)^#.*", b"", content).replace(b" ", b"\t")
+        separator, quote, width = _dialect(content)
     frame = pl.read_csv(
         content,
         has_header=False,

@@ -99,6 +99,11 @@ def _build(job: Result) -> "Parts":
 def _show(job: Result, folder: Path) -> None:
     names = [*job.headline, job.objective["name"]]
     print_metrics({name: job.metrics[name] for name in names}, job.notes)
+    for name, facts in job.data.items():
+        counts = [f"{count:,} dropped ({why})" for why, count in facts.get("dropped", {}).items() if count]
+        counts += [f"{facts['truncated']:,} truncated"] if facts.get("truncated") else []
+        if remarks := counts + facts.get("remarks", []):
+            say(f"{name}: {'; '.join(remarks)}", "dim")
     if job.is_generated():
         say("The data is generated, with a planted bias.", "yellow")
     say(f"Results in {folder}")

@@ -1,0 +1,19 @@
+# @package _global_
+# evenhand experiment=robust_claims
+# Add model=verifier augment=none for the plain model on the same encoder and budget.
+defaults:
+  - override /model: cffv
+  - override /data: fever
+  - override /encoder: nli_minilm
+  - override /augment: swap
+
+model:
+  batch_size: 32
+  branch_encoder: google/bert_uncased_L-2_H-128_A-2
+  branch_lr: 4e-4
+
+trainer:
+  max_epochs: 1
+  max_steps: 400
+  val_check_interval: 400
+  precision: bf16-mixed

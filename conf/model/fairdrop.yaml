@@ -1,0 +1,14 @@
+# @package _global_
+defaults:
+  - /task/graphs
+
+_unused_: [regularizer]
+model:
+  _unused_: [num_experts, top_k, balance_weight]
+  activation: relu
+  dropout: 0.0
+  lr: 0.005
+  delta: 0.16
+
+trainer:
+  max_epochs: 100

@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - /task/graphs
+
+_unused_: [regularizer]

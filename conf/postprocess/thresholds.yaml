@@ -1,0 +1,5 @@
+defaults:
+  - none
+
+_target_: evenhand.graphs.postprocess.GroupThresholds
+_unused_: [strength]

@@ -1,0 +1,4 @@
+defaults:
+  - all
+
+_unused_: [embedding, layer]

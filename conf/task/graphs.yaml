@@ -1,0 +1,26 @@
+# @package _global_
+# The groups and keys of every graph model. Each model's file lists those that it does not use.
+defaults:
+  - /data: communities
+  - /regularizer: all
+  - /postprocess: none
+
+model:
+  _target_: evenhand.graphs.gfame.LinkPredictor
+  width: 128
+  num_layers: 2
+  activation: none  # or relu
+  dropout: 0.5
+  lr: 0.002
+  weight_decay: 0.0
+  delta: 0.3  # 0 drops edges evenly; 0.5 drops all those within a group
+  redraw_every: 10
+  num_experts: 3
+  top_k: 2
+  balance_weight: 0.1
+  smoothing_weight: 0.0  # the share of the score that comes from smoothed features
+  hops: 4  # of smoothing
+
+trainer:
+  max_epochs: 400
+  check_val_every_n_epoch: 10

@@ -1,0 +1,1 @@
+"""Link prediction that does not favour pairs from the same sensitive group."""

@@ -1,0 +1,129 @@
+"""An undirected graph with a sensitive attribute, and its split for link prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from evenhand.errors import InputError
+
+UNKNOWN = -1
+MAX_GROUPS = 1000
+MIN_HELD_OUT = 2
+CALIBRATION_NEGATIVES = 20_000
+
+
+@dataclass
+class Graph:
+    ids: pl.Series
+    features: np.ndarray | csr_array | None  # [nodes, features]
+    groups: Tensor  # [nodes]; UNKNOWN where the sensitive value is missing
+    group_names: list[str]
+    edges: Tensor  # [2, edges], as the source lists them
+    parts: Tensor | None = None  # The user's split: 0, 1 or 2 for each edge
+    times: Tensor | None = None  # Or the order in which the edges arose
+
+
+@dataclass
+class Pairs:
+    ends: Tensor  # [2, pairs]
+    labels: Tensor  # [pairs], True for an edge
+
+    @classmethod
+    def of(cls, edges: Tensor, non_edges: Tensor) -> "Pairs":
+        ends = torch.cat([edges, non_edges], 1)
+        return cls(ends, torch.arange(ends.shape[1]) < edges.shape[1])
+
+
+@dataclass
+class Split:
+    train: Tensor  # [2, edges], each once, in the order of their keys
+    val: Pairs
+    test: Pairs
+    calibration: Pairs  # Validation with more non-edges, for steadier thresholds
+
+
+def pair_keys(ends: Tensor, num_nodes: int) -> Tensor:
+    """One number for each unordered pair."""
+    return ends[0].minimum(ends[1]) * num_nodes + ends[0].maximum(ends[1])
+
+
+def pair_ends(keys: Tensor, num_nodes: int) -> Tensor:
+    return torch.stack([keys // num_nodes, keys % num_nodes])
+
+
+def sample_non_edges(count: int, edge_keys: Tensor, num_nodes: int, generator: torch.Generator | None = None) -> Tensor:
+    """Uniform pairs of two nodes whose keys are not among the sorted `edge_keys`. May repeat."""
+    found = torch.empty(0, dtype=torch.long)
+    while len(found) < count:
+        ends = torch.randint(num_nodes, (2, count - len(found) + 64), generator=generator)
+        keys = pair_keys(ends, num_nodes)[ends[0] != ends[1]]
+        nearest = torch.searchsorted(edge_keys, keys).clamp(max=len(edge_keys) - 1)
+        found = torch.cat([found, keys[edge_keys[nearest] != keys]])
+    return found[:count]
+
+
+def split_edges(graph: Graph, val_share: float, test_share: float, seed: int) -> tuple[Split, dict[str, int]]:
+    """The split, and counts of the edges that were dropped or merged."""
+    num_nodes, generator = len(graph.ids), torch.Generator().manual_seed(seed)
+    rows, dropped = _distinct_edges(graph)
+    keys = pair_keys(graph.edges[:, rows], num_nodes)
+    if graph.parts is not None:
+        parts = [keys[graph.parts[rows] == part] for part in range(3)]
+    else:
+        order = torch.randperm(len(keys), generator=generator)
+        if graph.times is not None:
+            order = order[graph.times[rows][order].argsort(stable=True)]
+        sizes = [round(val_share * len(keys)), round(test_share * len(keys))]
+        parts = list(keys[order].split([len(keys) - sum(sizes), *sizes]))
+    train, val, test = parts
+    if min(map(len, parts)) < MIN_HELD_OUT:
+        raise InputError(
+            f"too few edges to split: {len(train)} for training, {len(val)} for validation and "
+            f"{len(test)} for the test, where each needs {MIN_HELD_OUT}"
+        )
+    needed, absent = len(val) + len(test), num_nodes * (num_nodes - 1) // 2 - len(keys)
+    if absent < needed:
+        raise InputError(f"the graph has {absent} non-edges, and the evaluation needs {needed}")
+    count = max(needed, min(needed + CALIBRATION_NEGATIVES, absent // 2))
+    non_edges = _distinct_non_edges(count, keys, num_nodes, generator)
+
+    def pairs(edges: Tensor, others: Tensor) -> Pairs:
+        return Pairs.of(pair_ends(edges, num_nodes), pair_ends(others, num_nodes))
+
+    return Split(
+        train=pair_ends(train.sort().values, num_nodes),
+        val=pairs(val, non_edges[len(test) : needed]),
+        test=pairs(test, non_edges[: len(test)]),
+        calibration=pairs(val, non_edges[len(test) :]),
+    ), dropped
+
+
+def _distinct_edges(graph: Graph) -> tuple[Tensor, dict[str, int]]:
+    """The rows to keep, in the order of their keys. Of repeats, the earliest counts."""
+    rank = next((r for r in (graph.parts, graph.times) if r is not None), None)
+    (source, target), num_nodes = graph.edges, len(graph.ids)
+    columns = {"key": pair_keys(graph.edges, num_nodes), "source": source, "loop": source == target}
+    columns |= {} if rank is None else {"rank": rank}
+    frame = pl.DataFrame({name: values.numpy() for name, values in columns.items()}).with_row_index()
+    links = frame.filter(~pl.col("loop"))
+    directed = links.select("key", "source").n_unique()
+    ordered = links.sort("key", *([] if rank is None else ["rank"]))
+    kept = ordered.filter(pl.col("key").diff().fill_null(1) != 0)
+    dropped = {
+        "self-loops": len(frame) - len(links),
+        "repeats": len(links) - directed,
+        "the reverse of another edge": directed - len(kept),
+    }
+    return torch.tensor(kept["index"].cast(pl.Int64).to_numpy()), dropped
+
+
+def _distinct_non_edges(count: int, edge_keys: Tensor, num_nodes: int, generator: torch.Generator) -> Tensor:
+    found = pl.Series([], dtype=pl.Int64)
+    while len(found) < count:
+        drawn = sample_non_edges(count, edge_keys, num_nodes, generator)
+        found = pl.concat([found, pl.Series(drawn.numpy())]).unique(maintain_order=True)
+    return torch.tensor(found[:count].to_numpy())

@@ -1,0 +1,36 @@
+"""Embeddings with no training: features spread over the graph."""
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from evenhand.graphs.sparse import SparseMatrix
+
+MAX_VALUES = 2**28
+MAX_WIDTH, PROJECTED_WIDTH = 4096, 1024
+
+
+def smoothed(features: np.ndarray | sparse.csr_array | None, graph: SparseMatrix, hops: int) -> Tensor:
+    """Centred TF-IDF features, summed over 0 to `hops` hops, at unit length."""
+    hop = _tf_idf(features, graph.shape[0]).to(graph.rows["input"].device)
+    hop -= hop.mean(0)
+    total = hop.clone()
+    for _ in range(hops):
+        hop = graph @ hop
+        total += hop
+    return normalize(total, out=total)
+
+
+def _tf_idf(features: np.ndarray | sparse.csr_array | None, num_nodes: int) -> Tensor:
+    """Unit rows. Very wide features, or none, are replaced by a random projection."""
+    affordable = max(MAX_VALUES // num_nodes, 64)
+    noise = {"generator": torch.Generator().manual_seed(0)}
+    if features is None:
+        return normalize(torch.randn(num_nodes, min(affordable, PROJECTED_WIDTH), **noise))
+    rarity = np.log((1 + num_nodes) / (1 + (features != 0).sum(0))) + 1
+    weighted = features * rarity.astype("float32")
+    if features.shape[1] > min(affordable, MAX_WIDTH):
+        weighted = weighted @ torch.randn(features.shape[1], min(affordable, PROJECTED_WIDTH), **noise).numpy()
+    return normalize(torch.as_tensor(weighted.toarray() if sparse.issparse(weighted) else weighted))

@@ -1,0 +1,63 @@
+"""The score above which a pair is predicted to be a link."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+GRID = 200
+
+
+@dataclass
+class Thresholds:
+    """`common` serves the pairs with an end whose group is unknown."""
+
+    common: float
+    same: float
+    across: float
+
+    def margins(self, scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """Each score less its threshold. `groups` is [2, pairs], negative where unknown."""
+        by_kind = np.where(groups[0] == groups[1], self.same, self.across)
+        return scores - np.where(groups.min(0) < 0, self.common, by_kind)
+
+
+def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The threshold of highest accuracy when edges and non-edges are equally common."""
+    order = np.argsort(scores, kind="stable")
+    scores, labels = scores[order].astype(float), labels[order]
+    gain = np.cumsum(~labels) / (~labels).sum() - np.cumsum(labels) / labels.sum()
+    following = np.append(scores[1:], scores[-1] + 1)
+    best = np.where(following > scores, gain, -np.inf).argmax()
+    return float(scores[best] + following[best]) / 2
+
+
+def fair_thresholds(
+    scores: np.ndarray, labels: np.ndarray, is_same: np.ndarray, max_dp: float, max_eo: float
+) -> tuple[float, float]:
+    """The thresholds for pairs within and across groups that are most accurate within the gaps."""
+    levels = np.linspace(0, 1, GRID)
+    grid = np.concatenate([np.quantile(scores[side], levels) for side in (labels, ~labels)])
+    grid = np.append(np.unique(grid), grid.max() + 10 * scores.std() + 1)  # The last predicts no link.
+    tpr, fpr, rate, accuracy = [], [], [], []
+    for kind in (is_same, ~is_same):
+        edges, non_edges = kind[labels].mean(), kind[~labels].mean()
+        tpr.append(_share_above(scores[kind & labels], grid))
+        fpr.append(_share_above(scores[kind & ~labels], grid))
+        rate.append((edges * tpr[-1] + non_edges * fpr[-1]) / (edges + non_edges))
+        accuracy.append(edges * tpr[-1] + non_edges * (1 - fpr[-1]))
+
+    def gap(rates: list[np.ndarray]) -> np.ndarray:
+        return np.abs(np.subtract.outer(*rates))
+
+    is_fair = (gap(rate) <= max_dp) & (np.maximum(gap(tpr), gap(fpr)) <= max_eo)
+    same, across = np.unravel_index(np.where(is_fair, np.add.outer(*accuracy), -1).argmax(), is_fair.shape)
+    return float(grid[same]), float(grid[across])
+
+
+def _share_above(scores: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """Smoothed over neighbouring ranks, so that the search cannot exploit a few lucky pairs."""
+    ordered, count = np.sort(scores).astype(float), len(scores)
+    reach = np.minimum(int(count**0.5), np.minimum(np.arange(count), np.arange(count)[::-1]))
+    sums, ranks = np.append(0, ordered.cumsum()), np.arange(count)
+    smooth = np.maximum.accumulate((sums[ranks + reach + 1] - sums[ranks - reach]) / (2 * reach + 1))
+    return 1 - np.interp(grid, smooth, (ranks + 0.5) / count, left=0, right=1)
