@@ -14,6 +14,6 @@ model:
 
 trainer:
   max_epochs: 1
-  max_steps: 400
-  val_check_interval: 400
+  max_steps: 200
+  val_check_interval: 200
   precision: bf16-mixed

@@ -1,6 +1,7 @@
 """Find a bias subspace and project it out. Words and graphs both build on this."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -29,5 +30,29 @@ def component(vectors: Tensor, basis: Tensor) -> Tensor:
     return vectors @ basis.T @ basis
 
 
-def project_out(vectors: Tensor, basis: Tensor, strength: float = 1.0) -> Tensor:
-    return vectors.addmm(vectors @ basis.T, basis, alpha=-strength)
+@dataclass
+class Eraser:
+    """x -> x - (x . read - offset) remove, with `read` and `remove` of shape [k, d].
+
+    It is an orthogonal projection if they are one orthonormal basis and the offset is zero.
+    """
+
+    read: Tensor
+    remove: Tensor
+    offset: Tensor
+
+    @classmethod
+    def orthogonal(cls, basis: Tensor) -> "Eraser":
+        return cls(basis, basis, basis.new_zeros(len(basis)))
+
+    def __call__(self, vectors: Tensor, strength: float | Tensor = 1.0) -> Tensor:
+        """`strength` runs from 0 to 1; as a column, it is one for each vector."""
+        return vectors.addmm((vectors @ self.read.T - self.offset) * strength, self.remove, alpha=-1)
+
+    def then(self, other: "Eraser") -> "Eraser":
+        overlap = other.read @ self.remove.T
+        return Eraser(
+            read=torch.cat([self.read, other.read - overlap @ self.read]),
+            remove=torch.cat([self.remove, other.remove]),
+            offset=torch.cat([self.offset, other.offset - overlap @ self.offset]),
+        )

@@ -99,6 +99,7 @@ class Planetoid(GraphData):
     """A citation graph. As in FairDrop, a paper's class stands in for a sensitive attribute."""
 
     name: Literal["Cora", "CiteSeer", "PubMed"]
+    normalize_features: bool = True  # Each row sums to 1, as in the papers' code.
 
     def inputs(self) -> dict[str, list[Path]]:
         return {"edges": fetch_folder(f"planetoid/{self.name}")}
@@ -117,6 +118,8 @@ class Planetoid(GraphData):
 
         folder = cached("planetoid", content_hash(files), process)
         features, classes, edges = torch.load(folder / "graph.pt", weights_only=True)
+        if self.normalize_features:
+            features = torch.nn.functional.normalize(features, p=1)
         return numbered_graph(features, classes, edges[:, edges[0] < edges[1]])
 
 

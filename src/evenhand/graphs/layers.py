@@ -58,7 +58,9 @@ class ExpertLayer(nn.Module):
         self.norm_bias = nn.Parameter(torch.zeros(inputs))
         self.mean_scale = nn.Parameter(torch.ones(inputs))
         bound = inputs**-0.5
-        self.experts = nn.Parameter(torch.empty(num_experts, inputs, width).uniform_(-bound, bound))
+        # The experts start close together, so that like nodes start alike wherever they are sent.
+        draws = torch.empty(1 + num_experts, inputs, width).uniform_(-bound, bound)
+        self.experts = nn.Parameter(draws[0] + 0.1 * draws[1:])
         # The gate's weights, then those of its noise.
         self.gate = nn.Parameter(torch.zeros(inputs, 2 * num_experts))
         nn.init.uniform_(self.gate[:, :num_experts], -bound, bound)

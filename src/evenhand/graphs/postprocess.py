@@ -9,7 +9,7 @@ from torch import Tensor
 from evenhand.errors import InputError
 from evenhand.graphs.graph import UNKNOWN
 from evenhand.graphs.thresholds import Thresholds, best_threshold, fair_thresholds
-from evenhand.subspace import project_out, span
+from evenhand.subspace import Eraser, span
 from evenhand.task import Fraction
 
 
@@ -34,7 +34,8 @@ class Neutralize(Postprocess):
     def embeddings(self, z: Tensor, groups: Tensor) -> Tensor:
         # Row 0 collects the nodes of unknown group.
         sums = torch.zeros(int(groups.max()) + 2, z.shape[1]).index_add_(0, groups - UNKNOWN, z)
-        return project_out(z, span(sums[1:] / (groups - UNKNOWN).bincount()[1:, None]), self.strength)
+        means = sums[1:] / (groups - UNKNOWN).bincount()[1:, None]
+        return Eraser.orthogonal(span(means))(z, self.strength)
 
 
 @dataclass

@@ -33,10 +33,10 @@ class EDA(Augmenter):
                 f"augment=eda needs WordNet's data.noun and its kin in {self.wordnet}; install "
                 "Debian's wordnet-base, or name WordNet's dict folder in augment.wordnet"
             )
-        return {"wordnet": files}
+        return {"augment wordnet": files}
 
     def generate(self, rows: list[Row], chance: random.Random) -> list[Row]:
-        synonyms = read_synonyms(self.inputs()["wordnet"])
+        synonyms = read_synonyms(self.inputs()["augment wordnet"])
         return [(self.edit(claim, synonyms, chance), evidence, label) for claim, evidence, label in rows]
 
     def edit(self, claim: str, synonyms: dict[str, list[str]], chance: random.Random) -> str:

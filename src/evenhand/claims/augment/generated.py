@@ -26,7 +26,7 @@ class Generated(Augmenter):
             raise InputError("augment.prompt should contain {claim}")
 
     def inputs(self) -> dict[str, list[Path]]:
-        return {"generator": model_files(self.generator)}
+        return {"augment generator": model_files(self.generator)}
 
     def rewrite(self, claims: list[str]) -> dict[str, str]:
         """The generator's greedy answer to each claim, where it is a different text."""

@@ -1,0 +1,3 @@
+_target_: evenhand.words.lexicon.Bolukbasi
+name: gender
+path: null  # your own YAML file, in place of this lexicon

@@ -1,0 +1,3 @@
+_target_: evenhand.words.lexicon.LexiconFile
+name: gender
+path: null  # your own YAML file, in place of this lexicon

@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - /task/words
+
+model:
+  _target_: evenhand.words.module.HardDebias
+  _unused_: [biased_share, candidates, iterations]

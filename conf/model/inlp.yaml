@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - /task/words
+
+model:
+  _target_: evenhand.words.erasers.INLP
+  _unused_: [candidates]
+  equalize: false

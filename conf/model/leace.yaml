@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - /task/words
+
+model:
+  _target_: evenhand.words.erasers.LEACE
+  _unused_: [candidates, iterations]
+  equalize: false

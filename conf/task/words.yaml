@@ -1,0 +1,15 @@
+# @package _global_
+# The groups and keys of every words model. Each model's file lists those that it does not use.
+defaults:
+  - /data: bert_vocab
+  - /lexicon: gender
+
+model:
+  subspace: pca  # or mean
+  k: null  # directions to remove; null is the lexicon's number
+  strength: 1.0  # from 0 to 1
+  specific: classifier  # the words to leave alone: classifier, list or none
+  equalize: true
+  biased_share: 0.05  # of the neutral words, at each end, to learn from
+  candidates: 20  # double_hard: leading components to try
+  iterations: 5  # inlp

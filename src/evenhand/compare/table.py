@@ -1,0 +1,185 @@
+"""One task's runs as a table: a row for each setting, summarised over its seeds."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from evenhand.compare.statistics import Difference, Summary
+from evenhand.errors import InputError, suggest
+from evenhand.files.cache import digest
+from evenhand.result import Result
+
+
+@dataclass
+class Row:
+    """Runs that differ only in their seed."""
+
+    first: Result
+    settings: dict[str, Any]
+    seeds: dict[int, Result] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)  # What sets it apart from other rows.
+    is_best: bool = False
+    baseline: "Row | None" = None
+
+    def values(self, metric: str) -> dict[int, float]:
+        found = {seed: run.metrics.get(metric) for seed, run in self.seeds.items()}
+        return {seed: value for seed, value in found.items() if value is not None}
+
+    def summary(self, metric: str) -> Summary:
+        return Summary.of(list(self.values(metric).values()))
+
+    def difference(self, metric: str) -> Difference | None:
+        if self.baseline is None or self.baseline is self:
+            return None
+        return Difference.of(self.values(metric), self.baseline.values(metric))
+
+    def data(self) -> str:
+        """Equal for rows that were scored on the same data. Augmenters only add to training."""
+        own = {key: value for key, value in self.settings.items() if key.startswith("data.")}
+        facts = self.first.data
+        return digest([own, {name: facts[name].get("sha256") for name in facts if not name.startswith("augment")}])
+
+    def name(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.labels.items() if value)
+
+    def matches(self, conditions: dict[str, str]) -> bool:
+        known = self.settings | self.first.choices
+        return all(key in known and _text(known[key]) == value for key, value in conditions.items())
+
+
+@dataclass
+class Comparison:
+    task: str
+    rows: list[Row]
+    metrics: list[str]
+
+    def caption(self) -> str:
+        objectives = dict.fromkeys("{name} ({direction})".format(**row.first.objective) for row in self.rows)
+        generated = dict.fromkeys(str(row.first.choices.get("data")) for row in self.rows if row.first.is_generated())
+        text = f"{self.task}: mean ± standard deviation over seeds; * is best on its data by {', '.join(objectives)}"
+        if any(row.baseline for row in self.rows):
+            text += "; Δ is the paired difference from the baseline, with its 95% interval"
+        return text + (f"; {', '.join(generated)} is generated data" if generated else "")
+
+    def header(self) -> list[str]:
+        marks = ["", "Δ "] if self._has_baseline() else [""]
+        return ["", *self.rows[0].labels, "seeds", *(m + name for name in self.metrics for m in marks)]
+
+    def cells(self) -> list[list[str]]:
+        table = []
+        for row in self.rows:
+            cells = ["*" * row.is_best, *row.labels.values(), str(len(row.seeds))]
+            for metric in self.metrics:
+                cells.append(row.summary(metric).text(len(row.seeds)))
+                if self._has_baseline():
+                    cells.append("baseline" if row.baseline is row else str(row.difference(metric) or ""))
+            table.append(cells)
+        return table
+
+    def records(self) -> list[dict[str, Any]]:
+        """The same with a number in each cell, for spreadsheets."""
+        records = []
+        for row in self.rows:
+            record = {"best": row.is_best, **row.labels, "seeds": len(row.seeds)}
+            for metric in self.metrics:
+                parts = row.summary(metric)._asdict()
+                if self._has_baseline():
+                    difference = row.difference(metric)
+                    parts |= {f"diff_{name}": getattr(difference, name, None) for name in Difference._fields}
+                record |= {f"{metric} {name}": value for name, value in parts.items()}
+            records.append(record)
+        return records
+
+    def by_data(self) -> list[list[Row]]:
+        groups = defaultdict(list)
+        for row in self.rows:
+            groups[row.data()].append(row)
+        return list(groups.values())
+
+    def _has_baseline(self) -> bool:
+        return any(row.baseline for row in self.rows)
+
+
+def comparisons(runs: list[Result], metrics: list[str] | None, baseline: str | None) -> list[Comparison]:
+    tasks: dict[str, dict[str, Row]] = defaultdict(dict)
+    for run in runs:
+        settings = run.settings()
+        seed = settings.pop("seed")
+        key = digest([settings, run.input_hashes(), run.versions.get("evenhand")])
+        tasks[run.task].setdefault(key, Row(run, settings)).seeds.setdefault(seed, run)
+    known = {name for run in runs for name in run.metrics}
+    for name in set(metrics or []) - known:
+        raise InputError(f"no run has the metric {name}; {suggest(name, sorted(known))}")
+    tables = [_comparison(task, list(rows.values()), metrics) for task, rows in sorted(tasks.items())]
+    if baseline:
+        _set_baselines(tables, baseline)
+    return tables
+
+
+def _comparison(task: str, rows: list[Row], metrics: list[str] | None) -> Comparison:
+    _label(rows)
+    rows.sort(key=lambda row: [row.labels["data"], *map(_order, row.labels.values())])
+    headline = [name for row in rows for name in row.first.headline]
+    names = [name for name in metrics or [] if any(name in row.first.metrics for row in rows)]
+    objectives = [row.first.objective["name"] for row in rows]
+    table = Comparison(task, rows, list(dict.fromkeys((names or headline) + objectives)))
+    for rivals in table.by_data():
+        objective = rivals[0].first.objective
+        sign = 1 if objective["direction"] == "max" else -1
+        means = [(row.summary(objective["name"]).mean, row) for row in rivals]
+        if scored := [(sign * mean, row) for mean, row in means if mean is not None]:
+            max(scored, key=lambda pair: pair[0])[1].is_best = True
+    return table
+
+
+def _label(rows: list[Row]) -> None:
+    """Show the choices that differ, then the keys that differ although the choices do not."""
+    groups = dict.fromkeys(group for row in rows for group in row.first.choices if group != "logger")
+    shown = ["model", "data", *(g for g in groups if len({row.first.choices.get(g) for row in rows}) > 1)]
+    alike = defaultdict(list)
+    for row in rows:
+        row.labels = {group: row.first.choices.get(group) or "" for group in shown}
+        alike[tuple(row.labels.values())].append(row)
+    keys = [key for twins in alike.values() for key in _differing([row.settings for row in twins])]
+    # An override that only some rows have matters too, even where it is not needed to tell them apart.
+    overridden = {word.partition("=")[0].lstrip("+") for row in rows for word in row.first.overrides}
+    keys += [key for key in sorted(overridden) if len({_text(r.settings[key]) for r in rows if key in r.settings}) > 1]
+    for row in rows:
+        row.labels |= {key: _text(row.settings[key]) if key in row.settings else "" for key in keys}
+    if len({row.name() for row in rows}) < len(rows):
+        for row in rows:
+            origin = digest([row.first.input_hashes(), row.first.versions.get("evenhand")])
+            row.labels["inputs and version"] = origin[:8]
+
+
+def _differing(settings: list[dict[str, Any]]) -> list[str]:
+    if len(settings) == 1:
+        return []
+    keys = dict.fromkeys(key for each in settings for key in each)
+    return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]
+
+
+def _set_baselines(tables: list[Comparison], baseline: str) -> None:
+    conditions = {key: value for key, _, value in (word.partition("=") for word in baseline.split())}
+    is_found = False
+    for rows in (rows for table in tables for rows in table.by_data()):
+        matches = [row for row in rows if row.matches(conditions)]
+        if len(matches) > 1:
+            names = "; ".join(row.name() for row in matches[:3])
+            raise InputError(f"--baseline {baseline} fits several rows ({names}); add a key")
+        for row in rows if matches else []:
+            row.baseline, is_found = matches[0], True
+    if not is_found:
+        raise InputError(f"--baseline {baseline} fits no row; write it like model=gcn")
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _order(label: str) -> tuple[float, str]:
+    try:
+        return float(label), ""
+    except ValueError:
+        return float("inf"), label

@@ -1,0 +1,1 @@
+"""Word vectors without a gender direction, or that of another attribute."""

@@ -1,0 +1,124 @@
+"""Word vectors from a file, from GloVe's release, or from a language model's embedding table."""
+
+from collections.abc import Iterator
+from dataclasses import field
+from pathlib import Path
+from typing import Annotated, Literal
+
+import polars as pl
+from pydantic import Field
+
+from evenhand.files.cache import cached, content_hash, existing_file
+from evenhand.files.downloads import fetch, provided
+from evenhand.files.hub import model_files, model_folder, quiet_transformers
+from evenhand.task import TaskData, configurable
+from evenhand.words.known import KnownWords
+from evenhand.words.lexicon import LexiconFile, LexiconSource
+from evenhand.words.reading import Block, VectorFile
+from evenhand.words.vocabulary import Vocabulary
+from evenhand.words.writing import output_suffix
+
+HEADER_MARK = "has-header"
+
+
+@configurable
+class WordData(TaskData):
+    """Subclasses write `files` and `parse`."""
+
+    task = "words"
+    lexicon: LexiconSource = field(default_factory=LexiconFile)
+    output: Annotated[str, Field(pattern=r"^[^/\\]+\.(txt|vec|bin)(\.gz)?$")] | None = None
+
+    def files(self) -> list[Path]:
+        raise NotImplementedError
+
+    def source_name(self) -> str:
+        return ""
+
+    def parse(self, folder: Path) -> None:
+        raise NotImplementedError
+
+    def inputs(self) -> dict[str, list[Path]]:
+        return {"lexicon": self.lexicon.files(), "vectors": self.files()}
+
+    def load(self) -> None:
+        lexicon = self.lexicon.read()
+        folder = cached("vectors", [content_hash(self.files()), self.source_name()], self.parse)
+        self.vocabulary = vocabulary = Vocabulary.open(folder)
+        self.has_header = (folder / HEADER_MARK).exists()
+        self.output_name = self.output or "vectors" + output_suffix(self.source_name())
+        rows, width = vocabulary.vectors.shape
+        zeros, repeats = int(vocabulary.is_zero.sum()), rows - vocabulary.words.n_unique()
+        self.report["vectors"] = {"rows": rows, "dimensions": width, "zero_vectors": zeros, "repeated_words": repeats}
+        if zeros:
+            self.remark("vectors", f"{zeros:,} zero vectors stay zero, and count in no metric")
+        if repeats:
+            self.remark("vectors", f"{repeats:,} repeated words are all kept; metrics use the first")
+        self.known = KnownWords(lexicon, vocabulary)
+        self.report["lexicon"] = {"missing": self.known.missing}
+        for remark in self.known.remarks():
+            self.remark("lexicon", remark)
+
+
+@configurable
+class FileData(WordData):
+    def file(self) -> VectorFile:
+        raise NotImplementedError
+
+    def files(self) -> list[Path]:
+        return [self.file().path]
+
+    def source_name(self) -> str:
+        return self.file().name
+
+    def parse(self, folder: Path) -> None:
+        file = self.file()
+        Vocabulary.store(file.blocks(), folder)
+        if file.has_header:
+            (folder / HEADER_MARK).touch()
+
+
+@configurable
+class UserVectors(FileData):
+    path: str
+    member: str | None = None
+
+    def file(self) -> VectorFile:
+        return VectorFile(existing_file(self.path), self.member)
+
+
+@configurable
+class GloVe(FileData):
+    dim: Literal[50, 100, 200, 300] = 50
+
+    def file(self) -> VectorFile:
+        name = f"glove.6B.{self.dim}d.txt"
+        unpacked = provided(f"glove/{name}")
+        return VectorFile(unpacked) if unpacked else VectorFile(fetch("glove/glove.6B.zip"), name)
+
+
+@configurable
+class EmbeddingTable(WordData):
+    """The rows of a model's input embeddings that are whole words."""
+
+    name: str
+
+    def files(self) -> list[Path]:
+        return model_files(self.name)
+
+    def parse(self, folder: Path) -> None:
+        Vocabulary.store(self._blocks(), folder)
+
+    def _blocks(self) -> Iterator[Block]:
+        from transformers import AutoModel, AutoTokenizer
+
+        quiet_transformers()
+        folder = model_folder(self.name)
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        table = AutoModel.from_pretrained(folder, trust_remote_code=False).get_input_embeddings().weight
+        words = [text.strip() for text in tokenizer.batch_decode([[row] for row in range(len(tokenizer))])]
+        # A whole word is one that the tokenizer reads, in running text, as just that row.
+        readings = tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
+        special = set(tokenizer.all_special_ids)
+        rows = [row for row, ids in enumerate(readings) if ids == [row] and words[row] and row not in special]
+        yield pl.Series(words).gather(rows), table.detach()[rows].float().numpy()

@@ -1,0 +1,41 @@
+"""What people look at after debiasing, as tables."""
+
+from typing import Any
+
+import polars as pl
+import torch
+from torch import Tensor
+
+from evenhand.words.known import KnownWords
+from evenhand.words.utility import ANALOGY_WORDS
+
+
+def analogies(known: KnownWords, vectors: dict[str, Any]) -> pl.DataFrame:
+    """The three best answers to each a : b = c : ?, before and after. The inputs cannot win."""
+    records = []
+    frequent = {stage: each[:ANALOGY_WORDS] for stage, each in vectors.items()}
+    for words in known.lexicon.analogies:
+        if rows := known.whole(words):
+            record = {"question": "{} : {} = {} : ?".format(*words)}
+            for stage, each in vectors.items():
+                a, b, c = each[rows]
+                scores = frequent[stage] @ (b - a + c)
+                order = scores.topk(min(6, len(scores))).indices.tolist()
+                record[stage] = ", ".join([known.words[row] for row in order if row not in rows][:3])
+            records.append(record)
+    return pl.DataFrame(records)
+
+
+def distances(known: KnownWords, vectors: dict[str, Any]) -> pl.DataFrame:
+    records = [
+        {"word": word, "other": other} | {stage: float(each[rows].prod(0).sum()) for stage, each in vectors.items()}
+        for word, *others in known.lexicon.distances
+        for other in others
+        if (rows := known.whole([word, other]))
+    ]
+    return pl.DataFrame(records)
+
+
+def moved_most(words: pl.Series, before: Tensor, after: Tensor, count: int = 30) -> pl.DataFrame:
+    distance, rows = torch.topk((after - before).norm(dim=1), min(count, len(before)))
+    return pl.DataFrame({"word": words.gather(rows.numpy()), "distance": distance.numpy()})

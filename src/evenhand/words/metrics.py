@@ -1,0 +1,44 @@
+"""Every metric of one set of vectors. Each is a value, or None and the reason."""
+
+from typing import Any
+
+from torch import Tensor
+
+from evenhand.words import residual
+from evenhand.words.known import KnownWords
+from evenhand.words.residual import WordPool
+from evenhand.words.utility import MIN_COVERAGE, NOT_COVERED
+from evenhand.words.weat import weat
+
+Metrics = dict[str, tuple[float | None, str]]
+NO_SPREAD = "all the words are equally associated, up to rounding"
+
+
+def direct_bias(vectors: Tensor, basis: Tensor) -> float:
+    """The mean |cos(w, g)|; for several directions, the mean length inside their span."""
+    return float((vectors @ basis.T).norm(dim=1).mean())
+
+
+def lexicon_metrics(vectors: Any, known: KnownWords, basis: Tensor) -> Metrics:
+    def covered(words: list[str]) -> list[int]:
+        rows = known.rows(words)
+        return rows if len(rows) >= MIN_COVERAGE * len(set(words)) else []
+
+    neutral = covered(known.lexicon.neutral)
+    why = NOT_COVERED if known.lexicon.neutral else "the lexicon lists no neutral words"
+    metrics: Metrics = {"direct_bias": (direct_bias(vectors[neutral], basis) if neutral else None, why)}
+    for name, test in known.lexicon.weat.items():
+        sets = [covered(words) for _, words in test]
+        scores = weat(*(vectors[rows] for rows in sets)) if all(sets) else {}
+        for part in ("statistic", "effect_size", "p_value"):
+            metrics[f"weat{name}_{part}"] = scores.get(part), NO_SPREAD if scores else NOT_COVERED
+    return metrics
+
+
+def residual_metrics(vectors: Any, pool: WordPool, seed: int) -> Metrics:
+    rows, classes = pool.ends(residual.CLUSTERED_SHARE)
+    scores = {"cluster_accuracy": residual.cluster_accuracy(vectors[rows], classes, seed)}
+    rows, classes = pool.ends(residual.PROBED_SHARE)
+    for kernel in ("linear", "rbf"):
+        scores[f"{kernel}_probe"] = residual.probe_accuracy(vectors[rows], classes, kernel)
+    return {name: (value, residual.TOO_FEW) for name, value in scores.items()}

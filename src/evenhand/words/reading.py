@@ -1,0 +1,175 @@
+"""Vector files as a stream of blocks: GloVe, word2vec and fastText text, and word2vec binary."""
+
+import codecs
+import gzip
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from evenhand.errors import InputError, listing
+
+BLOCK_BYTES = 2**24
+MAX_LINE_BYTES = 2**20
+# Real vectors pack to about a third of their size.
+MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 100, 2**26
+Block = tuple[pl.Series, np.ndarray]
+
+
+def is_binary(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith(".bin")
+
+
+class VectorFile:
+    """`member` names a file inside a zip. `has_header` is known once reading has begun."""
+
+    def __init__(self, path: Path, member: str | None = None) -> None:
+        self.path, self.member, self.has_header = path, member, False
+        if path.suffix.lower() == ".zip":
+            self.member = self._find_member(member)
+        self.name = self.member or path.name
+
+    def blocks(self) -> Iterator[Block]:
+        """The words and their vectors as the file has them, in order."""
+        rows = 0
+        with self._open() as stream:
+            first = stream.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
+            header = re.fullmatch(rb"\s*(\d+)\s+(\d+)\s*", first)
+            self.has_header = bool(header)
+            count, width = map(int, header.groups()) if header else (None, 0)
+            if not is_binary(self.name):
+                blocks = self._text(stream, b"" if header else first, width)
+            elif 0 < 4 * width < MAX_LINE_BYTES:
+                blocks = self._binary(stream, width)
+            else:
+                raise self._error(1, "not word2vec's header (for fastText, use the .vec file)")
+            for words, vectors in blocks:
+                rows += len(words)
+                yield words, vectors
+        if count is not None and rows != count:
+            raise self._error(1, f"the header promises {count:,} words, but the file has {rows:,}")
+        if not rows:
+            raise self._error(1, "the file is empty")
+
+    def _text(self, stream: IO[bytes], start: bytes, width: int) -> Iterator[Block]:
+        line = 1 + self.has_header
+        while block := start + self._read(stream):
+            start, rest = b"", stream.readline(MAX_LINE_BYTES)
+            if len(rest) == MAX_LINE_BYTES:
+                raise self._error(line + block.count(b"\n"), "the line is longer than a megabyte")
+            block += rest
+            if not (found := re.search(rb"\S[^\n]*", block)):
+                line += block.count(b"\n")
+                continue
+            if b"\t" in found[0]:
+                block = block.replace(b"\t", b" ")
+            width = width or _count_numbers(found[0][:MAX_LINE_BYTES])
+            if not width:
+                raise self._error(line, "expected a word and its numbers, with spaces between")
+            if parsed := _parse_regular(block, width):
+                line += len(parsed[0])
+            else:
+                parsed = self._parse_carefully(block, width, line)
+                line += block.count(b"\n")
+            yield parsed
+
+    def _parse_carefully(self, block: bytes, width: int, first_line: int) -> Block:
+        """For a block with a blank line, a word with spaces in it, or a fault."""
+        words, vectors = [], []
+        for line, text in enumerate(block.split(b"\n"), first_line):
+            word, *numbers = text.rstrip().rsplit(b" ", width)
+            if not word and not numbers:
+                continue
+            if len(numbers) < width or _count_numbers(word):
+                raise self._error(line, f"expected {width} numbers, found {_count_numbers(text)}")
+            try:
+                words.append(word.decode())
+                vectors.append(np.array(numbers, dtype=np.float32))
+            except ValueError as error:
+                cause = "not UTF-8 text" if isinstance(error, UnicodeError) else str(error)
+                raise self._error(line, cause) from None
+            if not np.isfinite(vectors[-1]).all():
+                raise self._error(line, "the vector holds NaN or infinity")
+        return pl.Series(words), np.stack(vectors)
+
+    def _binary(self, stream: IO[bytes], width: int) -> Iterator[Block]:
+        size, done, block = 4 * width, 0, b""
+        while len(block) < MAX_LINE_BYTES * 2 and (more := self._read(stream)):
+            block, start, words, vectors = block + more, 0, [], []
+            while 0 <= (space := block.find(b" ", start)) < len(block) - size:
+                try:
+                    words.append(block[start:space].removeprefix(b"\n").decode())
+                except UnicodeError:
+                    raise self._error(done + len(words) + 1, "not UTF-8 text", "word") from None
+                start = space + 1 + size
+                vectors.append(block[space + 1 : start])
+            block = block[start:]
+            matrix = np.frombuffer(bytearray().join(vectors), "<f4").reshape(-1, width)
+            for row in np.flatnonzero(~np.isfinite(matrix).all(1)):
+                raise self._error(done + row + 1, "the vector holds NaN or infinity", "word")
+            done += len(words)
+            yield pl.Series(words, dtype=pl.String), matrix
+        if block.strip():
+            raise self._error(done + 1, "the file is cut off", "word")
+
+    def _read(self, stream: IO[bytes]) -> bytes:
+        if stream.tell() > max(MAX_EXPANSION * self.path.stat().st_size, ALWAYS_ALLOWED_BYTES):
+            raise InputError(f"{self.path} unpacks to over {MAX_EXPANSION} times its size; unpack it yourself")
+        return stream.read(BLOCK_BYTES)
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
+        try:
+            with ExitStack() as stack:
+                stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
+                if self.path.suffix.lower() == ".zip":
+                    stream = stack.enter_context(zipfile.ZipFile(stream).open(self.name))
+                if self.name.lower().endswith(".gz"):
+                    stream = stack.enter_context(gzip.open(stream))  # type: ignore[arg-type]
+                yield stream
+        except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(f"{self.path} is a broken or cut-off archive: {error}") from None
+
+    def _find_member(self, member: str | None) -> str:
+        if not zipfile.is_zipfile(self.path):
+            raise InputError(f"{self.path} is a broken or cut-off archive")
+        with zipfile.ZipFile(self.path) as archive:
+            names = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
+        if member in names or (not member and len(names) == 1):
+            return member or names[0]
+        raise InputError(f"{self.path}: name one of {listing(names)} in data.member")
+
+    def _error(self, number: int, cause: str, unit: str = "line") -> InputError:
+        inside = f" ({self.member})" if self.member else ""
+        return InputError(f"{self.path}{inside}, {unit} {number}: {cause}")
+
+
+def _parse_regular(block: bytes, width: int) -> Block | None:
+    """The block, if each line is one word and `width` finite numbers."""
+    numbers = {str(column): pl.Float32 for column in range(width)}
+    schema = {"word": pl.String, **numbers, "spare": pl.String}  # fastText ends a line with a space.
+    with suppress(pl.exceptions.PolarsError):
+        frame = pl.read_csv(
+            block, has_header=False, separator=" ", quote_char=None, schema=schema, missing_columns="insert"
+        )
+        vectors = frame.select(*numbers).to_numpy(order="c", writable=True)
+        is_whole = not frame["word"].has_nulls() and frame["spare"].count() == 0
+        if is_whole and np.isfinite(vectors).all() and not block.startswith(codecs.BOM_UTF8):
+            return frame["word"], vectors
+    return None
+
+
+def _count_numbers(line: bytes) -> int:
+    """How many of the fields after the first, counted from the end, are numbers."""
+    count = 0
+    with suppress(ValueError):
+        for field in reversed(line.split()[1:]):
+            float(field)
+            count += 1
+    return count

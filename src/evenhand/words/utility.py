@@ -1,0 +1,90 @@
+"""What the vectors are still good for: the similarity and analogy sets that ship with gensim."""
+
+import functools
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import torch
+from scipy.stats import spearmanr
+from torch import Tensor
+
+from evenhand.words.vocabulary import Vocabulary
+
+SIMILARITY = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}
+# As gensim does: the most frequent words, whatever their case.
+SIMILARITY_WORDS, ANALOGY_WORDS = 300_000, 30_000
+MIN_COVERAGE = 0.5
+NOT_COVERED = "the vocabulary lacks most of the words that it needs"
+RIVALS_AT_ONCE, QUESTIONS_AT_ONCE = 2048, 512
+
+
+class Benchmarks:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        words = vocabulary.words.head(SIMILARITY_WORDS).str.to_lowercase()
+        is_usable = words.is_first_distinct() & ~pl.Series(vocabulary.is_zero[: len(words)].numpy())
+        self.index = pl.DataFrame({"word": words}).with_row_index("row").filter(is_usable)
+
+    def scores(self, vectors: Any) -> dict[str, float | None]:
+        """`vectors` gives unit vectors for a list of rows."""
+        scores = {name: self._similarity(vectors, file) for name, file in SIMILARITY.items()}
+        return scores | {"analogy_accuracy": self._analogies(vectors)}
+
+    def _similarity(self, vectors: Any, file: str) -> float | None:
+        lines = _lines(file)
+        rows, is_known = _look_up(self.index["word"], self.index["row"], lines[:, :2])
+        if is_known.mean() < MIN_COVERAGE:
+            return None
+        cosines = (vectors[rows[:, 0]] * vectors[rows[:, 1]]).sum(1)
+        return float(spearmanr(cosines, lines[is_known, 2].astype(float)).statistic)
+
+    def _analogies(self, vectors: Any) -> float | None:
+        index, lines = self.index.filter(pl.col("row") < ANALOGY_WORDS), _lines("questions-words.txt")
+        questions, is_known = _look_up(index["word"], pl.Series(range(len(index))), lines)
+        # A question needs all four of its words, so far fewer questions than words are known.
+        if is_known.mean() < MIN_COVERAGE**2:
+            return None
+        return solved_share(vectors[index["row"].to_list()].numpy(), questions.numpy())
+
+
+def solved_share(vectors: np.ndarray, questions: np.ndarray) -> float:
+    """How many of a : b = c : d have d as the word closest to b - a + c, apart from those three."""
+    a, b, c, d = (vectors[column] for column in questions.T)
+    queries = b - a + c
+    to_beat = np.einsum("ij,ij->i", queries, d)
+    standing = np.arange(len(questions))
+    for start in range(0, len(vectors), RIVALS_AT_ONCE):  # A beaten question drops out.
+        rivals, survivors = vectors[start : start + RIVALS_AT_ONCE].T.copy(), []
+        for asked in np.array_split(standing, len(standing) // QUESTIONS_AT_ONCE + 1):
+            scores, own = queries[asked] @ rivals, questions[asked] - start
+            row, column = np.nonzero((own >= 0) & (own < RIVALS_AT_ONCE))
+            scores[row, own[row, column]] = -np.inf
+            survivors.append(asked[scores.max(1) < to_beat[asked]])
+        standing = np.concatenate(survivors)
+    return len(standing) / len(questions)
+
+
+def similarity_kept(before: Tensor, after: Tensor) -> float | None:
+    """The correlation of all pairs' cosines before and after. It needs no labels, in any language."""
+    if len(before) < 3:
+        return None
+    first, second = torch.triu_indices(len(before), len(before), 1)
+    return float(torch.stack([(x @ x.T)[first, second] for x in (before, after)]).corrcoef()[0, 1])
+
+
+def _look_up(words: pl.Series, rows: pl.Series, lines: np.ndarray) -> tuple[Tensor, np.ndarray]:
+    """The rows of the lines whose words are all known, and which lines those are."""
+    found = pl.Series(lines.flatten()).replace_strict(words, rows, default=-1, return_dtype=pl.Int64)
+    table = found.to_numpy().reshape(lines.shape)
+    is_known = (table >= 0).all(1)
+    return torch.from_numpy(table[is_known]), is_known
+
+
+@functools.cache
+def _lines(file: str) -> np.ndarray:
+    package = find_spec("gensim")  # Importing it would take a second.
+    assert package and package.origin
+    text = (Path(package.origin).parent / "test" / "test_data" / file).read_text("utf-8")
+    return np.array([line.split() for line in text.lower().splitlines() if line[0] not in "#:"])

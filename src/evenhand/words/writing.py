@@ -1,0 +1,45 @@
+"""Write vectors block by block. The name picks the format: .bin, .vec or text, each also as .gz."""
+
+import gzip
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.files.atomic import replacing
+from evenhand.words.reading import Block, is_binary
+
+
+def output_suffix(source_name: str) -> str:
+    packed = ".gz" if source_name.lower().endswith(".gz") else ""
+    return (".bin" if is_binary(source_name) else ".txt") + packed
+
+
+def write_vectors(path: Path, blocks: Iterable[Block], shape: tuple[int, ...], header: bool) -> None:
+    name, binary = path.name.lower(), is_binary(path.name)
+    opener: Any = (lambda file, mode: gzip.open(file, mode, 1)) if name.endswith(".gz") else open
+    with replacing(path) as partial, opener(partial, "wb") as stream:
+        if header or binary or name.removesuffix(".gz").endswith(".vec"):
+            stream.write(f"{shape[0]} {shape[1]}\n".encode())
+        for block in blocks:
+            (_write_binary if binary else _write_text)(stream, block)
+
+
+def _write_text(stream: IO[bytes], block: Block) -> None:
+    words, vectors = block
+    frame = pl.from_numpy(vectors, orient="row").insert_column(0, words.alias("word"))
+    # Given a gzip stream, polars would write to the file beneath it.
+    buffer = io.BytesIO()
+    frame.write_csv(buffer, include_header=False, separator=" ", quote_style="never")
+    stream.write(buffer.getbuffer())
+
+
+def _write_binary(stream: IO[bytes], block: Block) -> None:
+    words, vectors = block
+    for word in words.filter(words.str.contains(" ")):
+        raise InputError(f"the binary format cannot hold the word {word!r}; write text instead")
+    rows = zip(words, vectors.astype("<f4"), strict=True)
+    stream.write(b"".join(b"%s %s\n" % (word.encode(), vector.tobytes()) for word, vector in rows))
