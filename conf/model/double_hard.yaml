@@ -4,4 +4,4 @@ defaults:
 
 model:
   _target_: evenhand.words.erasers.DoubleHard
-  _unused_: [iterations]
+  _unused_: [extreme_share, iterations]

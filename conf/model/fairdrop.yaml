@@ -5,10 +5,11 @@ defaults:
 _unused_: [regularizer]
 model:
   _unused_: [num_experts, top_k, balance_weight]
+  width: 128
   activation: relu
   dropout: 0.0
-  lr: 0.005
+  weight_decay: 0.0
   delta: 0.16
 
 trainer:
-  max_epochs: 100
+  max_epochs: 200

@@ -5,9 +5,10 @@ defaults:
 _unused_: [regularizer]
 model:
   _unused_: [delta, redraw_every, num_experts, top_k, balance_weight]
+  width: 128
   activation: relu
   dropout: 0.0
-  lr: 0.005
+  weight_decay: 0.0
 
 trainer:
-  max_epochs: 100
+  max_epochs: 200

@@ -4,4 +4,4 @@ defaults:
 
 model:
   _target_: evenhand.words.module.HardDebias
-  _unused_: [biased_share, candidates, iterations]
+  _unused_: [extreme_share, biased_share, candidates, iterations]

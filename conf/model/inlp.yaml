@@ -4,5 +4,5 @@ defaults:
 
 model:
   _target_: evenhand.words.erasers.INLP
-  _unused_: [candidates]
+  _unused_: [extreme_share, candidates]
   equalize: false

@@ -4,5 +4,5 @@ defaults:
 
 model:
   _target_: evenhand.words.erasers.LEACE
-  _unused_: [candidates, iterations]
+  _unused_: [extreme_share, candidates, iterations]
   equalize: false

@@ -7,13 +7,13 @@ defaults:
 
 model:
   _target_: evenhand.graphs.gfame.LinkPredictor
-  width: 128
+  width: 64
   num_layers: 2
   activation: none  # or relu
-  dropout: 0.5
-  lr: 0.002
-  weight_decay: 0.0
-  delta: 0.3  # 0 drops edges evenly; 0.5 drops all those within a group
+  dropout: 0.2
+  lr: 0.005
+  weight_decay: 0.005
+  delta: 0.38  # 0 drops edges evenly; 0.5 drops all those within a group
   redraw_every: 10
   num_experts: 3
   top_k: 2
@@ -22,5 +22,5 @@ model:
   hops: 4  # of smoothing
 
 trainer:
-  max_epochs: 400
+  max_epochs: 150
   check_val_every_n_epoch: 10

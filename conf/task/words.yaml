@@ -11,5 +11,6 @@ model:
   specific: classifier  # the words to leave alone: classifier, list or none
   equalize: true
   biased_share: 0.05  # of the neutral words, at each end, to learn from
+  extreme_share: 0.01  # deep: a second, smaller share
   candidates: 20  # double_hard: leading components to try
   iterations: 5  # inlp

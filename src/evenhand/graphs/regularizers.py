@@ -21,10 +21,10 @@ class EmbeddingDiversity:
     """
 
     weight: Weight = 1.0
-    temperature: Positive = 0.5
+    temperature: Positive = 1.0
     hops: Literal[1, 2] = 1
     anchors: Count = 256
-    contrasts: Count = 4096
+    contrasts: Count = 1024
 
     def __call__(self, z: Tensor, graph: csr_array) -> Tensor:
         """`graph` has a self-loop on every node."""

@@ -54,6 +54,8 @@ def _launch(job: Callable[[DictConfig], Any], arguments: list[str]) -> None:
     parser.prog = "evenhand"
     options = parser.parse_intermixed_args(arguments)
     options.overrides = [_quoted(override) for override in options.overrides]
+    if options.multirun:
+        options.overrides = [each for word in options.overrides for each in _with_first_choice(word)]
     if options.config_dir:
         _refuse_shadowed(Path(options.config_dir))
     os.environ["EVENHAND_LAUNCH"] = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{secrets.token_hex(2)}"
@@ -80,6 +82,14 @@ def _quoted(override: str) -> str:
             escaped = values.replace("'", "\\'").split(",")
             return f"{key}=" + ",".join(f"'{value}'" for value in escaped)
     return override
+
+
+def _with_first_choice(override: str) -> list[str]:
+    """Hydra first composes a sweep without its swept groups, so `model=verifier,cffv fusion=sum`
+    would meet the default model. It does read a plain override, and the sweep then replaces that."""
+    if match := re.fullmatch(r"((?:model|data|experiment)=\w+),[\w,]+", override):
+        return [match[1], override]
+    return [override]
 
 
 def _refuse_shadowed(config_dir: Path) -> None:

@@ -16,12 +16,30 @@ from evenhand.words.module import HardDebias
 class FromBiasedWords(HardDebias):
     biased_share: Share = 0.05
 
-    def biased_words(self) -> tuple[Tensor, Tensor]:
+    def biased_words(self, share: float) -> tuple[Tensor, Tensor]:
         """Vectors and classes, from the third of the neutral words that no metric uses."""
-        rows, classes = self.pools["fit"].ends(self.biased_share, least=residual.MIN_PER_CLASS)
+        rows, classes = self.pools["fit"].ends(share, least=residual.MIN_PER_CLASS)
         if len(rows) < residual.MIN_PER_CLASS * self.known.num_classes:
             raise InputError(f"this method cannot be fitted on {residual.TOO_FEW}")
         return self.before[rows], classes
+
+
+@configurable
+class DeepDebias(FromBiasedWords):
+    """Hard debiasing that also gives the most biased words of each class the same mean."""
+
+    extreme_share: Share = 0.01
+
+    def fit_eraser(self) -> Eraser:
+        # A word loses its bias score along the direction in which the biased words differ, not
+        # along the score's own. That one oblique step does the work of two orthogonal ones.
+        apart = _class_directions(*self.biased_words(self.biased_share))
+        apart = apart[: len(self.basis)]
+        scores = self.basis[: len(apart)]
+        eraser = Eraser(torch.linalg.solve(scores @ apart.T, scores), apart, torch.zeros(len(apart)))
+        vectors, classes = self.biased_words(self.extreme_share)
+        rest = span(torch.cat([self.basis, _class_directions(eraser(vectors), classes)]))
+        return eraser.then(Eraser.orthogonal(rest))
 
 
 @configurable
@@ -31,7 +49,7 @@ class DoubleHard(FromBiasedWords):
     candidates: Count = 20
 
     def fit_eraser(self) -> Eraser:
-        vectors, classes = self.biased_words()
+        vectors, classes = self.biased_words(self.biased_share)
         words = self.before[self.pools["fit"].rows]
         components = span(words - words.mean(0))[: self.candidates]
         erasers = [Eraser.orthogonal(row[None]).then(Eraser.orthogonal(self.basis)) for row in components]
@@ -47,7 +65,7 @@ class INLP(FromBiasedWords):
     iterations: Count = 5
 
     def fit_eraser(self) -> Eraser:
-        vectors, classes = self.biased_words()
+        vectors, classes = self.biased_words(self.biased_share)
         if self.iterations * (self.known.num_classes - 1) >= vectors.shape[1]:
             raise InputError(f"model.iterations={self.iterations} would remove every dimension")
         basis = vectors[:0]
@@ -61,7 +79,7 @@ class LEACE(FromBiasedWords):
     """The least change after which no linear classifier finds the classes (Belrose et al. 2023)."""
 
     def fit_eraser(self) -> Eraser:
-        vectors, classes = self.biased_words()
+        vectors, classes = self.biased_words(self.biased_share)
         return leace(vectors, one_hot(classes))
 
 
@@ -74,3 +92,8 @@ def leace(x: Tensor, z: Tensor) -> Eraser:
     basis = span(z.T @ x @ whiten)
     read = basis @ whiten.T
     return Eraser(read.float(), (basis @ unwhiten).float(), (read @ mean).float())
+
+
+def _class_directions(vectors: Tensor, classes: Tensor) -> Tensor:
+    means = torch.stack([vectors[classes == each].mean(0) for each in classes.unique()])
+    return span(means - means.mean(0))

@@ -15,7 +15,7 @@ class KnownWords:
     def __init__(self, lexicon: Lexicon, vocabulary: Vocabulary) -> None:
         self.lexicon, self.words = lexicon, vocabulary.words
         lists = {
-            "defining": _flat(lexicon.defining),
+            "defining": _flat([*lexicon.defining, lexicon.rank_by]),
             "equalize": _flat(lexicon.equalize),
             "specific": lexicon.specific,
             "neutral": lexicon.neutral,
@@ -36,6 +36,7 @@ class KnownWords:
                 f"only {len(self.defining)} of the lexicon's {len(lexicon.defining)} defining sets "
                 f"are in the vocabulary, too few for a direction; it lacks {listing(self.missing['defining'])}"
             )
+        self.rank_by = self.whole(lexicon.rank_by) or self.defining[0]
         self.num_classes = len(lexicon.defining[0])
         self.k = lexicon.k or self.num_classes - 1
         self.neutral = self.rows(lexicon.neutral)

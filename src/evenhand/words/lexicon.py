@@ -33,6 +33,7 @@ class Lexicon(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
     defining: Annotated[list[Set], Field(min_length=1)]  # One word for each class, in one order.
     k: Annotated[int, Field(ge=1)] | None = None  # By default one less than the classes.
+    rank_by: Words = []  # The set that picks the most biased words; by default the first.
     equalize: list[Set] = []
     specific: Words = []  # Words whose meaning includes the attribute.
     specific_is_cased: bool = False  # If so, `New` on that list does not protect `new`.
@@ -70,7 +71,7 @@ class LexiconFile(LexiconSource):
         except ValidationError as error:
             problem = error.errors()[0]
             raise InputError(f"{file}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-        if len(set(map(len, lexicon.defining))) > 1:
+        if len({len(words) for words in [*lexicon.defining, lexicon.rank_by] if words}) > 1:
             raise InputError(f"{file}: every defining set needs one word for each class")
         return lexicon
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from evenhand.errors import InputError
 from evenhand.files.tables import write_table
-from evenhand.subspace import Eraser, centred_sets, component, principal_directions, span
+from evenhand.subspace import Eraser, centred_sets, principal_directions, span
 from evenhand.task import Count, Fraction, Natural, TaskModule, configurable
 from evenhand.words import examples, plots, residual, utility
 from evenhand.words.data import WordData
@@ -58,7 +58,8 @@ class HardDebias(TaskModule):
         is_plain = frequent.str.contains(r"^[\p{L}\p{M}]+$") & frequent.is_first_distinct()
         is_neutral = torch.tensor((is_plain & ~frequent.is_in(self.known.specific_words())).to_numpy())
         is_neutral &= ~(protection.covers(frequent, self.before[:FREQUENT]) | self.data.vocabulary.is_zero[:FREQUENT])
-        axes = component((sets - sets.mean(1, keepdim=True)).mean(0), self.yardstick())
+        # As Gonen and Goldberg do, rank by one set (she - he), not by the direction that is removed.
+        axes = centred_sets([self.before[self.known.rank_by]])
         self.pools = residual.thirds(is_neutral.nonzero()[:, 0], self.before, axes, self.seed)
         equalized = [words.gather(rows).to_list() for rows in self.known.equalize if self.equalize]
         self.debiaser = Debiaser(self.fit_eraser(), self.basis, protection, equalized, self.strength)

@@ -3,6 +3,7 @@
 defining: [[she, he], [her, his], [woman, man], [women, men], [girl, boy], [mother, father],
   [daughter, son], [sister, brother], [wife, husband], [aunt, uncle], [female, male],
   [herself, himself], [queen, king], [actress, actor]]
+rank_by: [she, he]
 
 equalize: [[she, he], [her, his], [hers, him], [herself, himself], [woman, man], [women, men],
   [girl, boy], [girls, boys], [female, male], [females, males], [mother, father],

@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - /task/words
+
+model:
+  _target_: evenhand.words.erasers.DeepDebias
+  _unused_: [candidates, iterations]
