@@ -59,7 +59,11 @@ class Result:
 
     def input_hashes(self) -> dict[str, str]:
         inputs = self.data | self.pretrained
-        return {f"the {name} files": facts["sha256"] for name, facts in inputs.items() if "sha256" in facts}
+        return {
+            f"the {name} files": facts["sha256"]
+            for name, facts in inputs.items()
+            if "sha256" in facts
+        }
 
     def objective_value(self) -> float | None:
         return self.metrics.get(self.objective.get("name", ""))

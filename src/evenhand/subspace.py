@@ -47,7 +47,9 @@ class Eraser:
 
     def __call__(self, vectors: Tensor, strength: float | Tensor = 1.0) -> Tensor:
         """`strength` runs from 0 to 1; as a column, it is one for each vector."""
-        return vectors.addmm((vectors @ self.read.T - self.offset) * strength, self.remove, alpha=-1)
+        return vectors.addmm(
+            (vectors @ self.read.T - self.offset) * strength, self.remove, alpha=-1
+        )
 
     def then(self, other: "Eraser") -> "Eraser":
         overlap = other.read @ self.remove.T

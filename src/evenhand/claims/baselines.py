@@ -32,9 +32,15 @@ class Reweighting(Verifier):
     def build(self, data: ClaimsData) -> None:
         super().build(data)
         targets = self.targets["train"]
-        ngrams = ClaimNgrams(data.sets["train"]["claim"], targets.numpy()) if data.augment else self.ngrams
+        ngrams = (
+            ClaimNgrams(data.sets["train"]["claim"], targets.numpy())
+            if data.augment
+            else self.ngrams
+        )
         columns = ngrams.giveaways(self.num_bigrams, words=2)["column"].unique().sort()
-        has_bigram = torch.from_numpy(ngrams.counts[:, columns.to_numpy()].astype("float32").toarray())
+        has_bigram = torch.from_numpy(
+            ngrams.counts[:, columns.to_numpy()].astype("float32").toarray()
+        )
         self.weights = example_weights(has_bigram, targets, self.weight_penalty)
 
     def losses(self, logits: dict[str, Tensor], targets: Tensor, rows: Tensor) -> dict[str, Tensor]:

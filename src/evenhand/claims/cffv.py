@@ -33,7 +33,9 @@ class CFFV(Verifier):
             raise InputError("model.shared_encoder leaves no use for model.branch_encoder")
 
     def new_network(self, classes: list[str]) -> Network:
-        network = Network(self.encoders(), classes, self.max_length, self.fusion, self.shared_encoder)
+        network = Network(
+            self.encoders(), classes, self.max_length, self.fusion, self.shared_encoder
+        )
         network.blocked.fill_(self.blocked_logit).requires_grad_(self.learn_blocked_logit)
         return network
 

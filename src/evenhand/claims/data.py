@@ -68,7 +68,9 @@ class ClaimsData(TaskData):
             raise InputError("all training rows have the same evidence; name a file in data.val")
         sizes = sizes[np.random.default_rng(self.split_seed).permutation(len(sizes))][:-1]
         starts = sizes["len"].cum_sum() - sizes["len"]
-        held_out = pl.col("evidence").is_in(sizes["evidence"].filter(starts < share * len(frame)).implode())
+        held_out = pl.col("evidence").is_in(
+            sizes["evidence"].filter(starts < share * len(frame)).implode()
+        )
         return frame.filter(~held_out), frame.filter(held_out)
 
     def _selected(self, sets: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
@@ -97,7 +99,9 @@ class ClaimFiles(ClaimsData):
         tests = self.test if isinstance(self.test, dict) else {"test": self.test}
         for name in tests:
             if name == "train" or is_validation(name) or not re.fullmatch(r"[\w-]+", name):
-                raise InputError(f"data.test cannot name a set {name!r}; use one word, not train or val")
+                raise InputError(
+                    f"data.test cannot name a set {name!r}; use one word, not train or val"
+                )
         paths = {"train": self.train, "val": self.val} | tests
         return {name: [existing_file(path)] for name, path in paths.items() if path}
 

@@ -33,10 +33,15 @@ class Encoder:
         folder = model_folder(self.name)
         try:
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            transformer = AutoModel.from_pretrained(folder, trust_remote_code=False, dtype=torch.float32)
+            transformer = AutoModel.from_pretrained(
+                folder, trust_remote_code=False, dtype=torch.float32
+            )
         except (OSError, ValueError) as error:
             raise InputError(f"{self.name} cannot be loaded as an encoder: {error}") from None
-        limit = min(getattr(transformer.config, "max_position_embeddings", max_length), tokenizer.model_max_length)
+        limit = min(
+            getattr(transformer.config, "max_position_embeddings", max_length),
+            tokenizer.model_max_length,
+        )
         if max_length > limit:
             raise InputError(f"model.max_length={max_length}, but {self.name} reads {limit} tokens")
         if hasattr(transformer, "pooler"):

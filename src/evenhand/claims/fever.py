@@ -43,13 +43,19 @@ class Fever(ClaimsData):
             self.count_dropped(name, "to balance the classes", len(frame) - len(sets[name]))
         tables = {name: read_table(_unpacked(path)) for name, (path,) in files.items()}
         dev = tables["val_symmetric"]
-        tables["val_symmetric"] = dev.where(~_groups(dev).is_in(_groups(tables["symmetric_v1"]).implode()))
-        self.count_dropped("val_symmetric", "also in v1", len(dev.frame) - len(tables["val_symmetric"].frame))
+        tables["val_symmetric"] = dev.where(
+            ~_groups(dev).is_in(_groups(tables["symmetric_v1"]).implode())
+        )
+        self.count_dropped(
+            "val_symmetric", "also in v1", len(dev.frame) - len(tables["val_symmetric"].frame)
+        )
         return sets | {name: self.complete_rows(name, table) for name, table in tables.items()}
 
     def _pairs(self, shards: list[Path]) -> pl.DataFrame:
         key = content_hash(shards)
-        frame = pl.read_parquet(cached("fever", key, lambda file: _parse(shards).write_parquet(file)))
+        frame = pl.read_parquet(
+            cached("fever", key, lambda file: _parse(shards).write_parquet(file))
+        )
         count = pl.col("evidence").list.len()
         for reason, is_dropped in {
             "not enough info, so no evidence": pl.col("label") == NOT_ENOUGH_INFO,
@@ -79,4 +85,7 @@ def _unpacked(path: Path) -> Path:
         return path
     member = f"{path.stem}/test.jsonl"
     with zipfile.ZipFile(path) as archive:
-        return cached("unpacked", content_hash([path]), lambda to: archive.extract(member, to)) / member
+        return (
+            cached("unpacked", content_hash([path]), lambda to: archive.extract(member, to))
+            / member
+        )

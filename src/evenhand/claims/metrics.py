@@ -38,11 +38,15 @@ def accuracy_interval(is_right: Tensor, evidence: pl.Series) -> tuple[float, flo
     right, size = np.bincount(cluster, is_right.numpy()), np.bincount(cluster)
     random = np.random.default_rng(0)
     draws = (random.integers(len(size), size=len(size)) for _ in range(RESAMPLES))
-    low, high = np.quantile([right[draw].sum() / size[draw].sum() for draw in draws], [0.025, 0.975])
+    low, high = np.quantile(
+        [right[draw].sum() / size[draw].sum() for draw in draws], [0.025, 0.975]
+    )
     return float(low), float(high)
 
 
-def score_set(verdicts: dict[str, Tensor], frame: pl.DataFrame, classes: list[str]) -> dict[str, float]:
+def score_set(
+    verdicts: dict[str, Tensor], frame: pl.DataFrame, classes: list[str]
+) -> dict[str, float]:
     """`verdicts` has the model's under "", and those of its variants under their suffixes."""
     targets = targets_of(frame["label"], classes)
     scores = {f"accuracy{suffix}": accuracy(value, targets) for suffix, value in verdicts.items()}

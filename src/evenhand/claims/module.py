@@ -20,7 +20,16 @@ from evenhand.claims.optimizer import adamw
 from evenhand.claims.tokens import length_batches
 from evenhand.files.hub import model_files
 from evenhand.files.tables import write_table
-from evenhand.task import Count, Dropout, Natural, Positive, TaskModule, Weight, configurable, derive_seed
+from evenhand.task import (
+    Count,
+    Dropout,
+    Natural,
+    Positive,
+    TaskModule,
+    Weight,
+    configurable,
+    derive_seed,
+)
 
 
 @configurable
@@ -74,7 +83,9 @@ class Verifier(TaskModule):
         if epoch not in self.plan:
             tokens = self.tokens["train"][self.parts[0]]
             lengths = tokens.lengths[tokens.of_row]
-            self.plan = {epoch: length_batches(lengths, self.batch_size, derive_seed(self.seed, epoch))}
+            self.plan = {
+                epoch: length_batches(lengths, self.batch_size, derive_seed(self.seed, epoch))
+            }
         return self.plan[epoch]
 
     def training_logits(self, rows: Tensor) -> dict[str, Tensor]:
@@ -87,7 +98,9 @@ class Verifier(TaskModule):
         rows = self.batches(self.current_epoch)[step]
         if len(rows) >= self.trainer.world_size:
             rows = rows[self.global_rank :: self.trainer.world_size]
-        terms = self.losses(self.training_logits(rows), self.targets["train"][rows].to(self.device), rows)
+        terms = self.losses(
+            self.training_logits(rows), self.targets["train"][rows].to(self.device), rows
+        )
         loss = torch.stack(list(terms.values())).sum()
         self.log_terms({"loss": loss} | terms)
         return loss
@@ -99,7 +112,9 @@ class Verifier(TaskModule):
         return self.optimizer_for(self.network, int(trainer.estimated_stepping_batches), fused)
 
     def optimizer_for(self, network: Network, steps: int, fused: bool = True) -> dict[str, Any]:
-        return adamw(network, steps, self.head_lr, self.weight_decay, self.warmup, self.decay, fused)
+        return adamw(
+            network, steps, self.head_lr, self.weight_decay, self.warmup, self.decay, fused
+        )
 
     def validation_step(self, *_: Any) -> None:
         verdicts = self.network.verdicts(self._logits("val"))
@@ -113,12 +128,16 @@ class Verifier(TaskModule):
         for name in self._evaluated():
             frame, logits = self.data.sets[name], self._logits(name)
             verdicts = self.variants(logits) | {"_ngrams": self._guesses(name)}
-            self.metrics |= {f"{name}/{k}": v for k, v in metrics.score_set(verdicts, frame, classes).items()}
+            self.metrics |= {
+                f"{name}/{k}": v for k, v in metrics.score_set(verdicts, frame, classes).items()
+            }
             self.metrics[f"{name}/robust_accuracy"] = self._robust_accuracy(verdicts[""], name)
             if note := metrics.class_mismatch(frame["label"], classes):
                 self.notes[f"{name}/accuracy"] = note
             self.data.report[name]["overlap_with_train"] = audit.overlap(frame, train)
-            tables.append(frame.select(pl.lit(name).alias("set"), pl.all()).hstack(self.network.table(logits)))
+            tables.append(
+                frame.select(pl.lit(name).alias("set"), pl.all()).hstack(self.network.table(logits))
+            )
         self.predictions = pl.concat(tables)
         self.details["giveaways"] = audit.giveaway_table(self.ngrams, classes).to_dicts()
 
@@ -139,8 +158,16 @@ class Verifier(TaskModule):
         tested = self._tested()
         hardest = "symmetric_v2" if "symmetric_v2" in tested else tested[-1]
         if hardest == tested[0]:
-            return {"utility": "val/accuracy", "fairness": f"{hardest}/robust_accuracy", "direction": "max"}
-        return {"utility": f"{tested[0]}/accuracy", "fairness": f"{hardest}/accuracy", "direction": "max"}
+            return {
+                "utility": "val/accuracy",
+                "fairness": f"{hardest}/robust_accuracy",
+                "direction": "max",
+            }
+        return {
+            "utility": f"{tested[0]}/accuracy",
+            "fairness": f"{hardest}/accuracy",
+            "direction": "max",
+        }
 
     def figures(self) -> dict[str, Figure]:
         return {"accuracy": plots.accuracy_by_set(self.metrics, self._evaluated())}
@@ -160,8 +187,12 @@ class Verifier(TaskModule):
         return [name for name in self._evaluated() if not is_validation(name)] or ["val"]
 
     def _logits(self, name: str) -> dict[str, Tensor]:
-        shares = self.network.all_logits(self.tokens[name], self.global_rank, self.trainer.world_size)
-        return {k: self.trainer.strategy.reduce(v, reduce_op="sum").cpu() for k, v in shares.items()}
+        shares = self.network.all_logits(
+            self.tokens[name], self.global_rank, self.trainer.world_size
+        )
+        return {
+            k: self.trainer.strategy.reduce(v, reduce_op="sum").cpu() for k, v in shares.items()
+        }
 
     def _guesses(self, name: str) -> Tensor:
         return torch.from_numpy(self.ngrams.guesses(self.data.sets[name]["claim"]))

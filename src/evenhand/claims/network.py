@@ -38,7 +38,9 @@ class Network(nn.Module):
         for part, encoder in encoders.items():
             if not (shared and branches):
                 transformer, reader = encoder.load(max_length)
-            branches[part] = Branch(transformer, readers.setdefault(encoder.name, reader), len(classes))
+            branches[part] = Branch(
+                transformer, readers.setdefault(encoder.name, reader), len(classes)
+            )
         self.branches: Any = nn.ModuleDict(branches)
 
     def tokenize(self, frame: pl.DataFrame, source: str) -> dict[str, Tokens]:
@@ -49,7 +51,9 @@ class Network(nn.Module):
     def forward(self, tokens: dict[str, Tokens], rows: Tensor) -> dict[str, Tensor]:
         return {part: branch(tokens[part], rows) for part, branch in self.branches.items()}
 
-    def all_logits(self, tokens: dict[str, Tokens], rank: int = 0, ranks: int = 1) -> dict[str, Tensor]:
+    def all_logits(
+        self, tokens: dict[str, Tokens], rank: int = 0, ranks: int = 1
+    ) -> dict[str, Tensor]:
         return {
             part: branch.all_logits(tokens[part], rank, ranks)
             for part, branch in self.branches.items()
@@ -94,7 +98,10 @@ class Network(nn.Module):
         for part in set(folders.values()):
             self.branches[part].save(folder / part)
         heads = {k: v for k, v in self.state_dict().items() if ".transformer." not in k}
-        save_file({k: v for k, v in heads.items() if k == "blocked" or k.split(".")[1] in parts}, folder / HEADS)
+        save_file(
+            {k: v for k, v in heads.items() if k == "blocked" or k.split(".")[1] in parts},
+            folder / HEADS,
+        )
 
     @classmethod
     def load(cls, folder: Path, manifest: dict[str, Any]) -> "Network":

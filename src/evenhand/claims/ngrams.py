@@ -31,9 +31,23 @@ class ClaimNgrams:
         with np.errstate(divide="ignore", invalid="ignore"):
             lmi = np.nan_to_num(joint * np.log(share / joint.sum(1, keepdims=True)))
         rows = [
-            (self.names[columns[i]], columns[i], label, lmi[label, i], share[label, i], counts[label, i])
+            (
+                self.names[columns[i]],
+                columns[i],
+                label,
+                lmi[label, i],
+                share[label, i],
+                counts[label, i],
+            )
             for label in range(len(counts))
             for i in np.argsort(-lmi[label], kind="stable")[:top]
         ]
-        schema = {"ngram": str, "column": int, "target": int, "lmi": float, "share": float, "rows": int}
+        schema = {
+            "ngram": str,
+            "column": int,
+            "target": int,
+            "lmi": float,
+            "share": float,
+            "rows": int,
+        }
         return pl.DataFrame(rows, schema, orient="row", strict=False)

@@ -10,7 +10,13 @@ FINAL_EXPONENTIAL_RATE = 0.05
 
 
 def adamw(
-    network: Network, steps: int, head_lr: float, weight_decay: float, warmup: float, decay: str, fused: bool
+    network: Network,
+    steps: int,
+    head_lr: float,
+    weight_decay: float,
+    warmup: float,
+    decay: str,
+    fused: bool,
 ) -> dict[str, Any]:
     rates = {network.blocked: head_lr}
     for part, branch in network.branches.items():

@@ -32,7 +32,9 @@ class Predictor:
         """Write the input's rows with their verdicts, and score them if they have labels."""
         table = read_table(source)
         # The training files' own column names apply where this file has them.
-        absent = [k for k in ("claim", "evidence", "label") if not table.find(*self.columns.names(k))]
+        absent = [
+            k for k in ("claim", "evidence", "label") if not table.find(*self.columns.names(k))
+        ]
         columns = replace(self.columns, **dict.fromkeys(absent))
         frame, scores = columns.texts(table), Scores()
         label = table.find(*columns.names("label"))
@@ -43,7 +45,9 @@ class Predictor:
         predictions, truncated = self._predict(frame, str(source))
         write_table(with_results(table.frame, predictions), Path(output))
         if truncated:
-            scores.notes["truncated"] = f"{truncated:,} rows were cut to {self.network.max_length} tokens"
+            scores.notes["truncated"] = (
+                f"{truncated:,} rows were cut to {self.network.max_length} tokens"
+            )
         if "label" in frame:
             classes = self.network.classes
             verdicts = {

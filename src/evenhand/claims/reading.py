@@ -65,7 +65,9 @@ class Columns:
     def verdicts(self, table: Table) -> pl.Series:
         written = table.text(table.require(*self.names("label")))
         own = self.labels or {}
-        spellings = SPELLINGS | dict(zip(_fold(pl.Series(list(own), dtype=pl.String)), own.values(), strict=True))
+        spellings = SPELLINGS | dict(
+            zip(_fold(pl.Series(list(own), dtype=pl.String)), own.values(), strict=True)
+        )
         labels = _fold(written).replace_strict(spellings, default=None, return_dtype=pl.String)
         table.refuse(written.is_null(), "no label")
         hint = "say what it means, as in data.labels='{0: SUPPORTS, 1: REFUTES}'"

@@ -88,7 +88,9 @@ class Reader:
             self.seen.update(zip(new, encoded["input_ids"], strict=True))
         distinct = texts.unique(maintain_order=True)
         ids = pl.Series([self.seen[text] for text in distinct], dtype=pl.List(pl.Int32))
-        return ids.gather(texts.replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32))
+        return ids.gather(
+            texts.replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32)
+        )
 
     def _template(self, count: int) -> tuple[list[list[int]], int | None]:
         """The special tokens before, between and after the texts, and how many are of type 0."""

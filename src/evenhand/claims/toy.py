@@ -42,7 +42,9 @@ class ToyClaims(ClaimsData):
             looks_true = is_true == (random.random() < self.shortcut)
             claim, agreeing, disagreeing = _texts(SUPPORTS if looks_true else REFUTES, random)
             agrees = is_true != (random.random() < self.noise)
-            rows.append((claim, agreeing if agrees else disagreeing, SUPPORTS if is_true else REFUTES))
+            rows.append(
+                (claim, agreeing if agrees else disagreeing, SUPPORTS if is_true else REFUTES)
+            )
         return _frame(rows)
 
 
@@ -58,7 +60,11 @@ def _texts(hinted_label: str, random: np.random.Generator) -> tuple[str, str, st
     thing, place = random.choice(THINGS), random.choice(PLACES)
     colour, other = random.choice(COLOURS, 2, replace=False)
     evidence = f"in {place} the {thing} is"
-    return f"the {thing} is {CUES[hinted_label]} {colour}", f"{evidence} {colour}", f"{evidence} {other}"
+    return (
+        f"the {thing} is {CUES[hinted_label]} {colour}",
+        f"{evidence} {colour}",
+        f"{evidence} {other}",
+    )
 
 
 def _frame(rows: list[tuple[str, str, str]]) -> pl.DataFrame:

@@ -46,7 +46,10 @@ def markdown(table: Comparison) -> str:
 
 def latex(table: Comparison) -> str:
     escapes = str.maketrans(LATEX)
-    header, *rows = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in [table.header(), *table.cells()])
+    header, *rows = (
+        " & ".join(cell.translate(escapes) for cell in row) + r" \\"
+        for row in [table.header(), *table.cells()]
+    )
     return "\n".join([
         r"\begin{table}",
         rf"\caption{{{table.caption().translate(escapes)}}}",

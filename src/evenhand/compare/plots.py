@@ -31,8 +31,12 @@ def tradeoff_svg(rows: list[Row], numbers: list[int]) -> bytes | None:
     axes.errorbar(x, y, y_spread, x_spread, "o", color="0.55", elinewidth=0.6)
     axes.plot(x[front], y[front], "o-", color="tab:red", label="Pareto front", zorder=3)
     for point in range(len(kept)) if len(kept) <= MOST_LABELS else front[:MOST_LABELS]:
-        axes.annotate(str(numbers[kept[point]]), (x[point], y[point]), (5, 5), textcoords="offset points")
-    axes.set_xlabel(f"{names['fairness']} ({'higher' if is_rising else 'lower'} is fairer)", parse_math=False)
+        axes.annotate(
+            str(numbers[kept[point]]), (x[point], y[point]), (5, 5), textcoords="offset points"
+        )
+    axes.set_xlabel(
+        f"{names['fairness']} ({'higher' if is_rising else 'lower'} is fairer)", parse_math=False
+    )
     axes.set_ylabel(names["utility"], parse_math=False)
     axes.margins(0.1)
     axes.legend(frameon=False)

@@ -21,7 +21,9 @@ def find_runs(folders: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
     for folder in folders:
         jobs = list(_job_folders(folder.parent if folder.name == FILE else folder))
         if not jobs:
-            raise InputError(f"{folder}: {f'no {FILE} in it' if folder.exists() else 'no such folder'}")
+            raise InputError(
+                f"{folder}: {f'no {FILE} in it' if folder.exists() else 'no such folder'}"
+            )
         found |= {job.resolve(): job for job in jobs}
     finished, problems = [], []
     for folder in found.values():

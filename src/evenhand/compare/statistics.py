@@ -15,7 +15,9 @@ class Summary(NamedTuple):
         if len(values) < 2:
             return cls(values[0] if values else None, None, len(values))
         mean = fmean(values)
-        return cls(mean, math.sqrt(sum((v - mean) ** 2 for v in values) / (len(values) - 1)), len(values))
+        return cls(
+            mean, math.sqrt(sum((v - mean) ** 2 for v in values) / (len(values) - 1)), len(values)
+        )
 
     def text(self, seeds: int) -> str:
         if self.mean is None:
@@ -36,7 +38,9 @@ class Difference(NamedTuple):
     def of(cls, values: dict[int, float], baseline: dict[int, float]) -> "Difference | None":
         from scipy.special import stdtrit
 
-        mean, std, n = Summary.of([values[seed] - baseline[seed] for seed in values if seed in baseline])
+        mean, std, n = Summary.of(
+            [values[seed] - baseline[seed] for seed in values if seed in baseline]
+        )
         if mean is None or std is None:
             return None if mean is None else cls(mean, None, None, n)
         margin = float(stdtrit(n - 1, 0.975)) * std / math.sqrt(n)
@@ -51,6 +55,10 @@ def pareto_front(points: list[tuple[float, float]]) -> list[int]:
     """The points that no other beats in both coordinates, where higher is better."""
     front: list[int] = []
     for index in sorted(range(len(points)), key=lambda index: points[index], reverse=True):
-        if not front or points[index][1] > points[front[-1]][1] or points[index] == points[front[-1]]:
+        if (
+            not front
+            or points[index][1] > points[front[-1]][1]
+            or points[index] == points[front[-1]]
+        ):
             front.append(index)
     return front

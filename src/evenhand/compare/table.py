@@ -38,7 +38,16 @@ class Row:
         """Equal for rows that were scored on the same data. Augmenters only add to training."""
         own = {key: value for key, value in self.settings.items() if key.startswith("data.")}
         facts = self.first.data
-        return digest([own, {name: facts[name].get("sha256") for name in facts if not name.startswith("augment")}])
+        return digest(
+            [
+                own,
+                {
+                    name: facts[name].get("sha256")
+                    for name in facts
+                    if not name.startswith("augment")
+                },
+            ]
+        )
 
     def name(self) -> str:
         return " ".join(f"{key}={value}" for key, value in self.labels.items() if value)
@@ -55,8 +64,12 @@ class Comparison:
     metrics: list[str]
 
     def caption(self) -> str:
-        objectives = dict.fromkeys("{name} ({direction})".format(**row.first.objective) for row in self.rows)
-        generated = dict.fromkeys(str(row.first.choices.get("data")) for row in self.rows if row.first.is_generated())
+        objectives = dict.fromkeys(
+            "{name} ({direction})".format(**row.first.objective) for row in self.rows
+        )
+        generated = dict.fromkeys(
+            str(row.first.choices.get("data")) for row in self.rows if row.first.is_generated()
+        )
         text = f"{self.task}: mean ± standard deviation over seeds; * is best on its data by {', '.join(objectives)}"
         if any(row.baseline for row in self.rows):
             text += "; Δ is the paired difference from the baseline, with its 95% interval"
@@ -64,7 +77,12 @@ class Comparison:
 
     def header(self) -> list[str]:
         marks = ["", "Δ "] if self._has_baseline() else [""]
-        return ["", *self.rows[0].labels, "seeds", *(m + name for name in self.metrics for m in marks)]
+        return [
+            "",
+            *self.rows[0].labels,
+            "seeds",
+            *(m + name for name in self.metrics for m in marks),
+        ]
 
     def cells(self) -> list[list[str]]:
         table = []
@@ -73,7 +91,9 @@ class Comparison:
             for metric in self.metrics:
                 cells.append(row.summary(metric).text(len(row.seeds)))
                 if self._has_baseline():
-                    cells.append("baseline" if row.baseline is row else str(row.difference(metric) or ""))
+                    cells.append(
+                        "baseline" if row.baseline is row else str(row.difference(metric) or "")
+                    )
             table.append(cells)
         return table
 
@@ -86,7 +106,10 @@ class Comparison:
                 parts = row.summary(metric)._asdict()
                 if self._has_baseline():
                     difference = row.difference(metric)
-                    parts |= {f"diff_{name}": getattr(difference, name, None) for name in Difference._fields}
+                    parts |= {
+                        f"diff_{name}": getattr(difference, name, None)
+                        for name in Difference._fields
+                    }
                 record |= {f"{metric} {name}": value for name, value in parts.items()}
             records.append(record)
         return records
@@ -101,7 +124,9 @@ class Comparison:
         return any(row.baseline for row in self.rows)
 
 
-def comparisons(runs: list[Result], metrics: list[str] | None, baseline: str | None) -> list[Comparison]:
+def comparisons(
+    runs: list[Result], metrics: list[str] | None, baseline: str | None
+) -> list[Comparison]:
     tasks: dict[str, dict[str, Row]] = defaultdict(dict)
     for run in runs:
         settings = run.settings()
@@ -111,7 +136,9 @@ def comparisons(runs: list[Result], metrics: list[str] | None, baseline: str | N
     known = {name for run in runs for name in run.metrics}
     for name in set(metrics or []) - known:
         raise InputError(f"no run has the metric {name}; {suggest(name, sorted(known))}")
-    tables = [_comparison(task, list(rows.values()), metrics) for task, rows in sorted(tasks.items())]
+    tables = [
+        _comparison(task, list(rows.values()), metrics) for task, rows in sorted(tasks.items())
+    ]
     if baseline:
         _set_baselines(tables, baseline)
     return tables
@@ -135,16 +162,28 @@ def _comparison(task: str, rows: list[Row], metrics: list[str] | None) -> Compar
 
 def _label(rows: list[Row]) -> None:
     """Show the choices that differ, then the keys that differ although the choices do not."""
-    groups = dict.fromkeys(group for row in rows for group in row.first.choices if group != "logger")
-    shown = ["model", "data", *(g for g in groups if len({row.first.choices.get(g) for row in rows}) > 1)]
+    groups = dict.fromkeys(
+        group for row in rows for group in row.first.choices if group != "logger"
+    )
+    shown = [
+        "model",
+        "data",
+        *(g for g in groups if len({row.first.choices.get(g) for row in rows}) > 1),
+    ]
     alike = defaultdict(list)
     for row in rows:
         row.labels = {group: row.first.choices.get(group) or "" for group in shown}
         alike[tuple(row.labels.values())].append(row)
     keys = [key for twins in alike.values() for key in _differing([row.settings for row in twins])]
     # An override that only some rows have matters too, even where it is not needed to tell them apart.
-    overridden = {word.partition("=")[0].lstrip("+") for row in rows for word in row.first.overrides}
-    keys += [key for key in sorted(overridden) if len({_text(r.settings[key]) for r in rows if key in r.settings}) > 1]
+    overridden = {
+        word.partition("=")[0].lstrip("+") for row in rows for word in row.first.overrides
+    }
+    keys += [
+        key
+        for key in sorted(overridden)
+        if len({_text(r.settings[key]) for r in rows if key in r.settings}) > 1
+    ]
     for row in rows:
         row.labels |= {key: _text(row.settings[key]) if key in row.settings else "" for key in keys}
     if len({row.name() for row in rows}) < len(rows):
@@ -161,7 +200,9 @@ def _differing(settings: list[dict[str, Any]]) -> list[str]:
 
 
 def _set_baselines(tables: list[Comparison], baseline: str) -> None:
-    conditions = {key: value for key, _, value in (word.partition("=") for word in baseline.split())}
+    conditions = {
+        key: value for key, _, value in (word.partition("=") for word in baseline.split())
+    }
     is_found = False
     for rows in (rows for table in tables for rows in table.by_data()):
         matches = [row for row in rows if row.matches(conditions)]

@@ -44,7 +44,9 @@ def existing_file(path: str | Path) -> Path:
 
 def content_hash(files: Sequence[Path]) -> str:
     """The sha256 of one file, or of several files' hashes."""
-    hashes = [_sha256(file.resolve(), file.stat().st_size, file.stat().st_ctime_ns) for file in files]
+    hashes = [
+        _sha256(file.resolve(), file.stat().st_size, file.stat().st_ctime_ns) for file in files
+    ]
     return hashes[0] if len(hashes) == 1 else digest(hashes)
 
 

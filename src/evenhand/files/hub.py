@@ -35,7 +35,9 @@ def model_folder(name: str) -> Path:
 
 def model_files(name: str) -> list[Path]:
     folder = model_folder(name)
-    return sorted(file for pattern in TOKENIZER_AND_CONFIG + WEIGHTS for file in folder.glob(pattern))
+    return sorted(
+        file for pattern in TOKENIZER_AND_CONFIG + WEIGHTS for file in folder.glob(pattern)
+    )
 
 
 def quiet_transformers() -> None:
@@ -43,7 +45,9 @@ def quiet_transformers() -> None:
     from transformers.utils import logging
 
     logging.set_verbosity_error()
-    logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+    logging.set_tqdm_hook(
+        lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True})
+    )
 
 
 def _snapshot(name: str, offline: bool) -> Path | None:

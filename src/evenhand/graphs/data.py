@@ -88,10 +88,14 @@ class PyGData(GraphData):
         data = self.open()[0]
         values = getattr(data, self.sensitive, None)
         if not isinstance(values, torch.Tensor) or values.numel() != data.num_nodes:
-            raise InputError(f"data.sensitive={self.sensitive} is not one value for each node of {data}")
+            raise InputError(
+                f"data.sensitive={self.sensitive} is not one value for each node of {data}"
+            )
         if data.x is not None and not data.x.isfinite().all():
             raise InputError("the data set's features hold NaN or infinity")
-        return numbered_graph(None if data.x is None else data.x.to_dense(), values.flatten(), data.edge_index)
+        return numbered_graph(
+            None if data.x is None else data.x.to_dense(), values.flatten(), data.edge_index
+        )
 
 
 @configurable
@@ -123,7 +127,9 @@ class Planetoid(GraphData):
         return numbered_graph(features, classes, edges[:, edges[0] < edges[1]])
 
 
-def numbered_graph(features: torch.Tensor | None, values: torch.Tensor, edges: torch.Tensor) -> Graph:
+def numbered_graph(
+    features: torch.Tensor | None, values: torch.Tensor, edges: torch.Tensor
+) -> Graph:
     """A graph whose ids are the nodes' numbers. A negative or NaN value is a missing one."""
     is_known = values >= 0
     names, codes = values[is_known].unique(return_inverse=True)

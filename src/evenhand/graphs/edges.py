@@ -52,8 +52,12 @@ class EdgeTables(GraphData):
             ids = plain_integers(ids)
         nodes.refuse(ids.is_null(), "no node id")
         nodes.refuse(~ids.is_first_distinct(), "the node {} stands twice", ids)
-        columns = [nodes.require(name) for name in self.features] if self.features is not None else named
-        features, ignored = read_features(nodes, [c for c in columns if c not in (id_column, sensitive)])
+        columns = (
+            [nodes.require(name) for name in self.features] if self.features is not None else named
+        )
+        features, ignored = read_features(
+            nodes, [c for c in columns if c not in (id_column, sensitive)]
+        )
         if ignored:
             self.remark("nodes", f"not features, being free text or empty: {listing(ignored)}")
         groups, group_names = read_groups(nodes, sensitive, [str(word) for word in self.missing])
@@ -92,7 +96,9 @@ def _times(table: Table, column: str) -> Tensor:
     times = written.cast(pl.Float64, strict=False).fill_nan(None)
     if times.count() == 0:
         times = written.set(~written.str.contains(r"^\d{4}-\d\d").fill_null(False), None)
-    table.refuse(times.is_null(), f"{column} is {{}}, not a number or a date like 2024-01-31", written)
+    table.refuse(
+        times.is_null(), f"{column} is {{}}, not a number or a date like 2024-01-31", written
+    )
     return _tensor(times.rank("dense"))
 
 

@@ -29,7 +29,9 @@ def read_groups(table: Table, column: str, missing: list[str]) -> tuple[torch.Te
     return torch.tensor(codes), names
 
 
-def read_features(table: Table, columns: list[str]) -> tuple[np.ndarray | sparse.csr_array | None, list[str]]:
+def read_features(
+    table: Table, columns: list[str]
+) -> tuple[np.ndarray | sparse.csr_array | None, list[str]]:
     """Numbers and one-hot categories, and the columns left out as free text or as empty."""
     numeric, categorical, ignored = [], [], []
     for column in columns:
@@ -42,7 +44,9 @@ def read_features(table: Table, columns: list[str]) -> tuple[np.ndarray | sparse
             continue
         rows = np.flatnonzero(codes != UNKNOWN)
         shape = len(codes), len(names)
-        categorical.append(sparse.csr_array((np.ones(len(rows), "float32"), (rows, codes[rows])), shape))
+        categorical.append(
+            sparse.csr_array((np.ones(len(rows), "float32"), (rows, codes[rows])), shape)
+        )
     dense = [_scaled(np.hstack(numeric))] if numeric else []
     if categorical:
         return sparse.hstack([*map(sparse.csr_array, dense), *categorical], format="csr"), ignored
@@ -60,7 +64,9 @@ def _numbers(table: Table, column: str) -> np.ndarray | None:
         if not values.dtype.is_numeric():
             text = table.text(column)
             # Spreadsheets in many languages write a decimal comma.
-            values = text.str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$", "$1.$2").cast(pl.Float64, strict=False)
+            values = text.str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$", "$1.$2").cast(
+                pl.Float64, strict=False
+            )
             if 2 * text.str.contains(r"^[-+.,\deE]*\d$").sum() <= text.count():
                 return None
         numbers = values.cast(pl.Float64).to_numpy()[:, None]

@@ -8,7 +8,7 @@ import torch
 from matplotlib.figure import Figure
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.functional import normalize, softplus
+from torch.nn.functional import softplus
 
 from evenhand.graphs import plots
 from evenhand.graphs.data import GraphData
@@ -48,7 +48,9 @@ class LinkPredictor(LinkModule):
         self.features = Features.of_nodes(self.graph.features, self.num_nodes, self.home)
         sizes = pairwise([len(self.features.mean), *[self.width] * self.num_layers])
         self.layers = nn.ModuleList(
-            ExpertLayer(*size, self.num_experts, self.top_k) if self.num_experts else ConvolutionLayer(*size)
+            ExpertLayer(*size, self.num_experts, self.top_k)
+            if self.num_experts
+            else ConvolutionLayer(*size)
             for size in sizes
         )
         self.expert_layers = [layer for layer in self.layers if isinstance(layer, ExpertLayer)]
@@ -60,7 +62,9 @@ class LinkPredictor(LinkModule):
         """Each layer's output."""
         outputs = [self.layers[0](self.features, graph)]
         for layer in self.layers[1:]:
-            outputs.append(layer(outputs[-1].relu() if self.activation == "relu" else outputs[-1], graph))
+            outputs.append(
+                layer(outputs[-1].relu() if self.activation == "relu" else outputs[-1], graph)
+            )
         return outputs
 
     def embed(self) -> Tensor:
@@ -69,7 +73,9 @@ class LinkPredictor(LinkModule):
             return z
         # The dot product is then a weighted mean of the trained score and smoothing's cosine.
         z = z / z.square().sum(1).mean().sqrt()
-        return torch.cat([(1 - self.smoothing_weight) ** 0.5 * z, self.smoothing_weight**0.5 * self.smooth], 1)
+        return torch.cat(
+            [(1 - self.smoothing_weight) ** 0.5 * z, self.smoothing_weight**0.5 * self.smooth], 1
+        )
 
     def epoch_graph(self) -> tuple[Tensor, SparseMatrix]:
         """The edges that this epoch predicts and passes messages over."""
@@ -77,7 +83,9 @@ class LinkPredictor(LinkModule):
             return self.split.train, self.train_graph
         draw = self.current_epoch // self.redraw_every
         if draw not in self.drawn:
-            edges = fair_edges(self.split.train, self.graph.groups, self.delta, derive_seed(self.seed, draw))
+            edges = fair_edges(
+                self.split.train, self.graph.groups, self.delta, derive_seed(self.seed, draw)
+            )
             self.drawn = {draw: (edges, adjacency(edges, self.num_nodes, self.home))}
         return self.drawn[draw]
 
@@ -87,7 +95,9 @@ class LinkPredictor(LinkModule):
         z = outputs[-1]
         if self.dropout:  # Several times faster on the CPU than torch's own.
             z = z * torch.rand_like(z).ge_(self.dropout).div_(1 - self.dropout)
-        non_edges = pair_ends(sample_non_edges(edges.shape[1], self.train_keys, self.num_nodes), self.num_nodes)
+        non_edges = pair_ends(
+            sample_non_edges(edges.shape[1], self.train_keys, self.num_nodes), self.num_nodes
+        )
         positive, negative = pair_scores(z, torch.cat([edges, non_edges], 1)).chunk(2)
         terms = {"link": softplus(torch.cat([-positive, negative])).mean()}
         if self.expert_layers:
@@ -113,7 +123,9 @@ class LinkPredictor(LinkModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         fused = "mixed" not in self.trainer.precision
-        return torch.optim.Adam(self.parameters(), self.lr, weight_decay=self.weight_decay, fused=fused)
+        return torch.optim.Adam(
+            self.parameters(), self.lr, weight_decay=self.weight_decay, fused=fused
+        )
 
     def figures(self) -> dict[str, Figure]:
         loads = [layer.load.tolist() for layer in self.expert_layers]

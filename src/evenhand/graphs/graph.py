@@ -55,7 +55,9 @@ def pair_ends(keys: Tensor, num_nodes: int) -> Tensor:
     return torch.stack([keys // num_nodes, keys % num_nodes])
 
 
-def sample_non_edges(count: int, edge_keys: Tensor, num_nodes: int, generator: torch.Generator | None = None) -> Tensor:
+def sample_non_edges(
+    count: int, edge_keys: Tensor, num_nodes: int, generator: torch.Generator | None = None
+) -> Tensor:
     """Uniform pairs of two nodes whose keys are not among the sorted `edge_keys`. May repeat."""
     found = torch.empty(0, dtype=torch.long)
     while len(found) < count:
@@ -66,7 +68,9 @@ def sample_non_edges(count: int, edge_keys: Tensor, num_nodes: int, generator: t
     return found[:count]
 
 
-def split_edges(graph: Graph, val_share: float, test_share: float, seed: int) -> tuple[Split, dict[str, int]]:
+def split_edges(
+    graph: Graph, val_share: float, test_share: float, seed: int
+) -> tuple[Split, dict[str, int]]:
     """The split, and counts of the edges that were dropped or merged."""
     num_nodes, generator = len(graph.ids), torch.Generator().manual_seed(seed)
     rows, dropped = _distinct_edges(graph)
@@ -108,7 +112,9 @@ def _distinct_edges(graph: Graph) -> tuple[Tensor, dict[str, int]]:
     (source, target), num_nodes = graph.edges, len(graph.ids)
     columns = {"key": pair_keys(graph.edges, num_nodes), "source": source, "loop": source == target}
     columns |= {} if rank is None else {"rank": rank}
-    frame = pl.DataFrame({name: values.numpy() for name, values in columns.items()}).with_row_index()
+    frame = pl.DataFrame(
+        {name: values.numpy() for name, values in columns.items()}
+    ).with_row_index()
     links = frame.filter(~pl.col("loop"))
     directed = links.select("key", "source").n_unique()
     ordered = links.sort("key", *([] if rank is None else ["rank"]))
@@ -121,7 +127,9 @@ def _distinct_edges(graph: Graph) -> tuple[Tensor, dict[str, int]]:
     return torch.tensor(kept["index"].cast(pl.Int64).to_numpy()), dropped
 
 
-def _distinct_non_edges(count: int, edge_keys: Tensor, num_nodes: int, generator: torch.Generator) -> Tensor:
+def _distinct_non_edges(
+    count: int, edge_keys: Tensor, num_nodes: int, generator: torch.Generator
+) -> Tensor:
     found = pl.Series([], dtype=pl.Int64)
     while len(found) < count:
         drawn = sample_non_edges(count, edge_keys, num_nodes, generator)

@@ -24,13 +24,18 @@ class Features:
         return cls(values, mean, (values - mean).square().mean(0))
 
     @classmethod
-    def of_nodes(cls, features: np.ndarray | sparse.csr_array | None, num_nodes: int, device: torch.device) -> "Features":
+    def of_nodes(
+        cls, features: np.ndarray | sparse.csr_array | None, num_nodes: int, device: torch.device
+    ) -> "Features":
         """With no features, each node gets its own: the identity matrix."""
         matrix = sparse.eye_array(num_nodes, dtype="float32") if features is None else features
         if isinstance(matrix, np.ndarray) and np.count_nonzero(matrix) > SPARSE_BELOW * matrix.size:
             return cls.of_hidden(torch.as_tensor(matrix, device=device))
         matrix = sparse.csr_array(matrix)
-        mean, squares = (torch.tensor(m.mean(0), dtype=torch.float32, device=device) for m in (matrix, matrix.power(2)))
+        mean, squares = (
+            torch.tensor(m.mean(0), dtype=torch.float32, device=device)
+            for m in (matrix, matrix.power(2))
+        )
         return cls(SparseMatrix(matrix, device), mean, (squares - mean.square()).clamp(min=0))
 
 

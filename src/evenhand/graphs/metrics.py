@@ -53,15 +53,26 @@ class Rates:
 
     def support(self) -> dict[str, int]:
         """How many groups of pairs there are, and how many of them have each rate."""
-        rates = {"positive_rate": self.positive_rate(), "tpr": self.true_positive_rate(), "fpr": self.false_positive_rate()}
-        present = {"pairs": int(self.counts.sum()), "groups": int(self.counts.sum((1, 2)).count_nonzero())}
-        return present | {f"groups_with_{name}": int(rate.isfinite().sum()) for name, rate in rates.items()}
+        rates = {
+            "positive_rate": self.positive_rate(),
+            "tpr": self.true_positive_rate(),
+            "fpr": self.false_positive_rate(),
+        }
+        present = {
+            "pairs": int(self.counts.sum()),
+            "groups": int(self.counts.sum((1, 2)).count_nonzero()),
+        }
+        return present | {
+            f"groups_with_{name}": int(rate.isfinite().sum()) for name, rate in rates.items()
+        }
 
 
 def auc(scores: Tensor, labels: Tensor) -> float:
     # torchmetrics would squash the scores with a sigmoid, which ties the large ones.
     low, high = scores.double().aminmax()
-    return float(binary_auroc((scores - low).double().div(high - low + 1e-30).clamp(0, 1), labels.long()))
+    return float(
+        binary_auroc((scores - low).double().div(high - low + 1e-30).clamp(0, 1), labels.long())
+    )
 
 
 def link_metrics(margins: Tensor, labels: Tensor, groups: Tensor) -> dict[str, float | None]:
@@ -77,7 +88,9 @@ def link_metrics(margins: Tensor, labels: Tensor, groups: Tensor) -> dict[str, f
         metrics[f"eo_{grouping}"] = rates.equalized_odds()
     metrics["dp_mixed_perfect"] = Rates.of("mixed", labels, labels, groups).demographic_parity()
     accuracy, dp, eo = metrics["accuracy"], metrics["dp_mixed"], metrics["eo_mixed"]
-    metrics["fair_accuracy"] = None if accuracy is None or dp is None or eo is None else accuracy - (dp + eo) / 4
+    metrics["fair_accuracy"] = (
+        None if accuracy is None or dp is None or eo is None else accuracy - (dp + eo) / 4
+    )
     return metrics
 
 

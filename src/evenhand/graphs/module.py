@@ -55,7 +55,9 @@ class LinkModule(TaskModule):
             outcomes = pairs.labels, self.graph.groups[pairs.ends]
             for metric, value in link_metrics(margins, *outcomes).items():
                 self.record(f"{name}/{metric}", value, TOO_FEW)
-        self.rates = {grouping: Rates.of(grouping, margins > 0, *outcomes) for grouping in GROUPINGS}
+        self.rates = {
+            grouping: Rates.of(grouping, margins > 0, *outcomes) for grouping in GROUPINGS
+        }
         self.details["test_support"] = {name: rates.support() for name, rates in self.rates.items()}
         self.details["thresholds"] = asdict(self.thresholds)
 
@@ -77,7 +79,9 @@ class LinkModule(TaskModule):
         np.save(folder / "model" / "groups.npy", self.graph.groups.numpy())
 
     def _scores(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-        return pair_scores(self.embeddings, pairs.ends).numpy(), self.graph.groups[pairs.ends].numpy()
+        return pair_scores(self.embeddings, pairs.ends).numpy(), self.graph.groups[
+            pairs.ends
+        ].numpy()
 
 
 class Smoothing(LinkModule):

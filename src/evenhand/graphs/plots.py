@@ -13,7 +13,11 @@ def rates_by_group(mixed: Rates, by_group: Rates, names: list[str]) -> Figure:
     labels = ["within a group", "across groups", *(f"group {names[i][:20]}" for i in largest)]
     figure = Figure((6.5, 1.5 + 0.3 * len(labels)), layout="constrained")
     axes = figure.subplots()
-    for rate, marker in ((Rates.false_positive_rate, "x"), (Rates.positive_rate, "o"), (Rates.true_positive_rate, "^")):
+    for rate, marker in (
+        (Rates.false_positive_rate, "x"),
+        (Rates.positive_rate, "o"),
+        (Rates.true_positive_rate, "^"),
+    ):
         values = [*rate(mixed).tolist(), *rate(by_group)[largest].tolist()]
         axes.plot(values, range(len(labels)), marker, label=rate.__name__.replace("_", " "))
     axes.set_yticks(range(len(labels)), labels, parse_math=False)

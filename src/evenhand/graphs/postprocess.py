@@ -42,8 +42,8 @@ class Neutralize(Postprocess):
 class GroupThresholds(Postprocess):
     """One threshold for pairs within a group and one for pairs across groups."""
 
-    max_dp: Fraction = 1.0
-    max_eo: Fraction = 0.03
+    max_dp: Fraction = 0.435
+    max_eo: Fraction = 0.045
 
     def thresholds(self, scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Thresholds:
         known, is_same = groups.min(0) != UNKNOWN, groups[0] == groups[1]
@@ -52,5 +52,7 @@ class GroupThresholds(Postprocess):
                 "postprocess=thresholds needs validation edges and non-edges both within and "
                 "across groups; raise data.val_share"
             )
-        same, across = fair_thresholds(scores[known], labels[known], is_same[known], self.max_dp, self.max_eo)
+        same, across = fair_thresholds(
+            scores[known], labels[known], is_same[known], self.max_dp, self.max_eo
+        )
         return Thresholds(best_threshold(scores, labels), same, across)

@@ -25,7 +25,9 @@ def read_pairs(
         table.require(given) if given else table.find(*usual)
         for given, usual in ((source, SOURCE), (target, TARGET))
     ]
-    others = [name for name in table.frame.columns if name not in names and not name.startswith(UNNAMED)]
+    others = [
+        name for name in table.frame.columns if name not in names and not name.startswith(UNNAMED)
+    ]
     if names.count(None) > len(others):
         raise InputError(f"{path} needs two columns of node ids")
     ends = {}
@@ -46,7 +48,10 @@ def positions(written: pl.Series, ids: pl.Series) -> pl.Series:
         is_clear = plain.is_unique()
         found = found.fill_null(
             plain_integers(written).replace_strict(
-                plain.filter(is_clear), numbers.filter(is_clear), default=None, return_dtype=pl.Int64
+                plain.filter(is_clear),
+                numbers.filter(is_clear),
+                default=None,
+                return_dtype=pl.Int64,
             )
         )
     return found
@@ -57,5 +62,7 @@ def plain_integers(text: pl.Series) -> pl.Series:
     cell = pl.first()
     number = cell.cast(pl.Float64, strict=False)
     is_whole = cell.str.contains(r"\.") & (number == number.round()) & (number.abs() < 1e15)
-    plain = pl.when(is_whole).then(number.cast(pl.Int64, strict=False).cast(pl.String)).otherwise(cell)
+    plain = (
+        pl.when(is_whole).then(number.cast(pl.Int64, strict=False).cast(pl.String)).otherwise(cell)
+    )
     return text.to_frame().select(plain).to_series()

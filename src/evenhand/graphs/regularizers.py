@@ -40,7 +40,11 @@ class EmbeddingDiversity:
         own, neighbours, others = rows.split([len(part) for part in parts])
         own = own / self.temperature
         close = (own[owner] * neighbours).sum(1)
-        peak = close.detach().new_empty(len(own)).scatter_reduce(0, owner, close.detach(), "amax", include_self=False)
+        peak = (
+            close.detach()
+            .new_empty(len(own))
+            .scatter_reduce(0, owner, close.detach(), "amax", include_self=False)
+        )
         upper = torch.zeros_like(peak).index_add(0, owner, (close - peak[owner]).exp()).log() + peak
         is_self = torch.as_tensor(anchors[:, None] == contrasts, device=z.device)
         lower = (own @ others.T).masked_fill_(is_self, -torch.inf).logsumexp(1)
@@ -87,7 +91,9 @@ class Regularizers:
     layer: LayerDiversity | None = None
     expert: ExpertDiversity | None = None
 
-    def terms(self, outputs: list[Tensor], experts: list[Tensor], graph: csr_array) -> dict[str, Tensor]:
+    def terms(
+        self, outputs: list[Tensor], experts: list[Tensor], graph: csr_array
+    ) -> dict[str, Tensor]:
         """The weighted terms, from each layer's output and experts, and the fair graph."""
         inputs = {"embedding": (outputs[-1], graph), "layer": (outputs,), "expert": (experts,)}
         return {

@@ -12,7 +12,9 @@ MAX_VALUES = 2**28
 MAX_WIDTH, PROJECTED_WIDTH = 4096, 1024
 
 
-def smoothed(features: np.ndarray | sparse.csr_array | None, graph: SparseMatrix, hops: int) -> Tensor:
+def smoothed(
+    features: np.ndarray | sparse.csr_array | None, graph: SparseMatrix, hops: int
+) -> Tensor:
     """Centred TF-IDF features, summed over 0 to `hops` hops, at unit length."""
     hop = _tf_idf(features, graph.shape[0]).to(graph.rows["input"].device)
     hop -= hop.mean(0)
@@ -32,5 +34,8 @@ def _tf_idf(features: np.ndarray | sparse.csr_array | None, num_nodes: int) -> T
     rarity = np.log((1 + num_nodes) / (1 + (features != 0).sum(0))) + 1
     weighted = features * rarity.astype("float32")
     if features.shape[1] > min(affordable, MAX_WIDTH):
-        weighted = weighted @ torch.randn(features.shape[1], min(affordable, PROJECTED_WIDTH), **noise).numpy()
+        weighted = (
+            weighted
+            @ torch.randn(features.shape[1], min(affordable, PROJECTED_WIDTH), **noise).numpy()
+        )
     return normalize(torch.as_tensor(weighted.toarray() if sparse.issparse(weighted) else weighted))

@@ -15,7 +15,9 @@ CHUNK_VALUES = 2**19
 class SparseMatrix:
     """A constant matrix in CSR form, with its transpose kept for the backward pass."""
 
-    def __init__(self, matrix: sparse.csr_array, device: torch.device, symmetric: bool = False) -> None:
+    def __init__(
+        self, matrix: sparse.csr_array, device: torch.device, symmetric: bool = False
+    ) -> None:
         self.matrix, self.shape = matrix, matrix.shape
         self.rows = _bags(matrix, device)
         self.columns = self.rows if symmetric else _bags(matrix.T.tocsr(), device)
@@ -54,16 +56,22 @@ class _PairScores(torch.autograd.Function):
     def forward(context: Any, z: Tensor, ends: Tensor) -> Tensor:
         context.save_for_backward(z, ends)
         chunks = ends.split(max(CHUNK_VALUES // z.shape[1], 1) if z.is_cpu else 2**20, 1)
-        return torch.cat([z.index_select(0, u).mul_(z.index_select(0, v)).sum(1) for u, v in chunks])
+        return torch.cat(
+            [z.index_select(0, u).mul_(z.index_select(0, v)).sum(1) for u, v in chunks]
+        )
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
         # Each node's gradient is a weighted sum of its partners: one more sparse product.
         z, ends = context.saved_tensors
         nodes, order = ends.flatten().int().sort(stable=True)
-        offsets = torch.searchsorted(nodes, torch.arange(len(z), dtype=nodes.dtype, device=z.device))
+        offsets = torch.searchsorted(
+            nodes, torch.arange(len(z), dtype=nodes.dtype, device=z.device)
+        )
         partners, weights = ends.flip(0).flatten()[order], gradient.repeat(2)[order]
-        return embedding_bag(partners, z.detach(), offsets, mode="sum", per_sample_weights=weights), None
+        return embedding_bag(
+            partners, z.detach(), offsets, mode="sum", per_sample_weights=weights
+        ), None
 
 
 def _bags(matrix: sparse.csr_array, device: torch.device) -> dict[str, Any]:

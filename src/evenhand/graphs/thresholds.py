@@ -37,7 +37,9 @@ def fair_thresholds(
     """The thresholds for pairs within and across groups that are most accurate within the gaps."""
     levels = np.linspace(0, 1, GRID)
     grid = np.concatenate([np.quantile(scores[side], levels) for side in (labels, ~labels)])
-    grid = np.append(np.unique(grid), grid.max() + 10 * scores.std() + 1)  # The last predicts no link.
+    grid = np.append(
+        np.unique(grid), grid.max() + 10 * scores.std() + 1
+    )  # The last predicts no link.
     tpr, fpr, rate, accuracy = [], [], [], []
     for kind in (is_same, ~is_same):
         edges, non_edges = kind[labels].mean(), kind[~labels].mean()
@@ -50,7 +52,9 @@ def fair_thresholds(
         return np.abs(np.subtract.outer(*rates))
 
     is_fair = (gap(rate) <= max_dp) & (np.maximum(gap(tpr), gap(fpr)) <= max_eo)
-    same, across = np.unravel_index(np.where(is_fair, np.add.outer(*accuracy), -1).argmax(), is_fair.shape)
+    same, across = np.unravel_index(
+        np.where(is_fair, np.add.outer(*accuracy), -1).argmax(), is_fair.shape
+    )
     return float(grid[same]), float(grid[across])
 
 
@@ -59,5 +63,7 @@ def _share_above(scores: np.ndarray, grid: np.ndarray) -> np.ndarray:
     ordered, count = np.sort(scores).astype(float), len(scores)
     reach = np.minimum(int(count**0.5), np.minimum(np.arange(count), np.arange(count)[::-1]))
     sums, ranks = np.append(0, ordered.cumsum()), np.arange(count)
-    smooth = np.maximum.accumulate((sums[ranks + reach + 1] - sums[ranks - reach]) / (2 * reach + 1))
+    smooth = np.maximum.accumulate(
+        (sums[ranks + reach + 1] - sums[ranks - reach]) / (2 * reach + 1)
+    )
     return 1 - np.interp(grid, smooth, (ranks + 0.5) / count, left=0, right=1)

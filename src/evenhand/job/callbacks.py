@@ -22,7 +22,9 @@ class Reseed(Callback):
     def __init__(self, seed: int) -> None:
         self.seed = seed
 
-    def on_train_batch_start(self, trainer: Trainer, module: LightningModule, _: Any, step: int) -> None:  # type: ignore[override]
+    def on_train_batch_start(
+        self, trainer: Trainer, module: LightningModule, _: Any, step: int
+    ) -> None:  # type: ignore[override]
         seed = derive_seed(self.seed, trainer.current_epoch, step, trainer.global_rank)
         torch.default_generator.manual_seed(seed)
         if module.device.type == "cuda":

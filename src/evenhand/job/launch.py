@@ -46,7 +46,10 @@ def run_jobs(arguments: list[str]) -> None:
 def fetch_inputs(arguments: list[str]) -> None:
     ours = [word for word in arguments if not re.match(r"[+~]*hydra[./](launcher|sweep\.)", word)]
     with tempfile.TemporaryDirectory() as scratch:
-        _launch(fetch_job, ["--multirun", *ours, f"hydra.sweep.dir='{scratch}'", "~hydra.callbacks.sweep"])
+        _launch(
+            fetch_job,
+            ["--multirun", *ours, f"hydra.sweep.dir='{scratch}'", "~hydra.callbacks.sweep"],
+        )
 
 
 def _launch(job: Callable[[DictConfig], Any], arguments: list[str]) -> None:
@@ -55,7 +58,9 @@ def _launch(job: Callable[[DictConfig], Any], arguments: list[str]) -> None:
     options = parser.parse_intermixed_args(arguments)
     options.overrides = [_quoted(override) for override in options.overrides]
     if options.multirun:
-        options.overrides = [each for word in options.overrides for each in _with_first_choice(word)]
+        options.overrides = [
+            each for word in options.overrides for each in _with_first_choice(word)
+        ]
     if options.config_dir:
         _refuse_shadowed(Path(options.config_dir))
     os.environ["EVENHAND_LAUNCH"] = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{secrets.token_hex(2)}"

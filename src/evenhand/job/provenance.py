@@ -25,7 +25,9 @@ def record(job: Result, parts: "Parts") -> None:
 
 def origin(job: Result) -> dict[str, Any]:
     """The settings, input files and package version."""
-    return job.settings() | job.input_hashes() | {"the version of Evenhand": job.versions["evenhand"]}
+    return (
+        job.settings() | job.input_hashes() | {"the version of Evenhand": job.versions["evenhand"]}
+    )
 
 
 def require_same(finished: Result, job: Result, folder: Path) -> None:

@@ -100,7 +100,9 @@ def _show(job: Result, folder: Path) -> None:
     names = [*job.headline, job.objective["name"]]
     print_metrics({name: job.metrics[name] for name in names}, job.notes)
     for name, facts in job.data.items():
-        counts = [f"{count:,} dropped ({why})" for why, count in facts.get("dropped", {}).items() if count]
+        counts = [
+            f"{count:,} dropped ({why})" for why, count in facts.get("dropped", {}).items() if count
+        ]
         counts += [f"{facts['truncated']:,} truncated"] if facts.get("truncated") else []
         if remarks := counts + facts.get("remarks", []):
             say(f"{name}: {'; '.join(remarks)}", "dim")

@@ -32,8 +32,17 @@ def job_folder(*, _root_: DictConfig) -> str:
     """A readable name and a hash of the settings: jobs that coincide share a folder."""
     job = describe_job(_root_, _root_.hydra)
     groups = dict.fromkeys(["model", "data", *job.choices])
-    options = [job.choices.get(group) for group in groups if group not in ("trainer", "logger", "experiment")]
-    name = "-".join([*(option for option in options if option not in (None, "none")), f"seed{job.config['seed']}"])
+    options = [
+        job.choices.get(group)
+        for group in groups
+        if group not in ("trainer", "logger", "experiment")
+    ]
+    name = "-".join(
+        [
+            *(option for option in options if option not in (None, "none")),
+            f"seed{job.config['seed']}",
+        ]
+    )
     return re.sub(r"[^\w-]", "_", name)[:120] + "-" + digest(job.settings())[:8]
 
 

@@ -34,14 +34,19 @@ class TrackedRun:
 
         return [WandbLogger(experiment=self.run)] if self.run else []
 
-    def log_result(self, job: Result, folder: Path, rows: Callable[[], dict[str, "pl.DataFrame"]]) -> None:
+    def log_result(
+        self, job: Result, folder: Path, rows: Callable[[], dict[str, "pl.DataFrame"]]
+    ) -> None:
         if not self.run:
             return
         import wandb
 
         media = {f"figures/{png.stem}": wandb.Image(png) for png in folder.glob("figures/*.png")}
         if self.upload_rows:
-            media |= {f"rows/{name}": _table(frame.columns, frame.rows()) for name, frame in rows().items()}
+            media |= {
+                f"rows/{name}": _table(frame.columns, frame.rows())
+                for name, frame in rows().items()
+            }
         self.run.log(media)
         # The summary holds the kept weights' figures, not the last epoch's.
         self.run.summary.update(job.metrics | {"objective": job.objective_value()})
@@ -88,7 +93,9 @@ class Tracker:
 
         is_online = _is_online()
         if not is_online:
-            _say_once(f"W&B is offline. To upload: wandb sync $(find {sweep or folder} -name 'offline-run-*')")
+            _say_once(
+                f"W&B is offline. To upload: wandb sync $(find {sweep or folder} -name 'offline-run-*')"
+            )
         group = sweep and f"{sweep.resolve().name}-{digest(str(sweep.resolve()))[:4]}"
         return wandb.init(
             project=self.project,

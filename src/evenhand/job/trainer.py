@@ -67,7 +67,9 @@ class Training:
             callbacks.append(Progress())
         callbacks += parts.trainer["callbacks"]
         own = {"callbacks": callbacks, "logger": [*loggers, history]}
-        self.trainer = _new_trainer(parts.trainer | own | {"default_root_dir": checkpoint.parents[1]})
+        self.trainer = _new_trainer(
+            parts.trainer | own | {"default_root_dir": checkpoint.parents[1]}
+        )
 
     def fit(self) -> None:
         model, data, trainer = self.parts.model, self.parts.data, self.trainer

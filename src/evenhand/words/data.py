@@ -49,11 +49,18 @@ class WordData(TaskData):
         self.output_name = self.output or "vectors" + output_suffix(self.source_name())
         rows, width = vocabulary.vectors.shape
         zeros, repeats = int(vocabulary.is_zero.sum()), rows - vocabulary.words.n_unique()
-        self.report["vectors"] = {"rows": rows, "dimensions": width, "zero_vectors": zeros, "repeated_words": repeats}
+        self.report["vectors"] = {
+            "rows": rows,
+            "dimensions": width,
+            "zero_vectors": zeros,
+            "repeated_words": repeats,
+        }
         if zeros:
             self.remark("vectors", f"{zeros:,} zero vectors stay zero, and count in no metric")
         if repeats:
-            self.remark("vectors", f"{repeats:,} repeated words are all kept; metrics use the first")
+            self.remark(
+                "vectors", f"{repeats:,} repeated words are all kept; metrics use the first"
+            )
         self.known = KnownWords(lexicon, vocabulary)
         self.report["lexicon"] = {"missing": self.known.missing}
         for remark in self.known.remarks():
@@ -115,10 +122,19 @@ class EmbeddingTable(WordData):
         quiet_transformers()
         folder = model_folder(self.name)
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        table = AutoModel.from_pretrained(folder, trust_remote_code=False).get_input_embeddings().weight
-        words = [text.strip() for text in tokenizer.batch_decode([[row] for row in range(len(tokenizer))])]
+        table = (
+            AutoModel.from_pretrained(folder, trust_remote_code=False).get_input_embeddings().weight
+        )
+        words = [
+            text.strip()
+            for text in tokenizer.batch_decode([[row] for row in range(len(tokenizer))])
+        ]
         # A whole word is one that the tokenizer reads, in running text, as just that row.
         readings = tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
         special = set(tokenizer.all_special_ids)
-        rows = [row for row, ids in enumerate(readings) if ids == [row] and words[row] and row not in special]
+        rows = [
+            row
+            for row, ids in enumerate(readings)
+            if ids == [row] and words[row] and row not in special
+        ]
         yield pl.Series(words).gather(rows), table.detach()[rows].float().numpy()

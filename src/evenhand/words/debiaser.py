@@ -39,9 +39,13 @@ class Protection:
 
     def covers(self, words: pl.Series, vectors: Tensor) -> Tensor:
         def among(listed: list[str]) -> Tensor:
-            return torch.tensor(words.is_in(pl.Series(listed, dtype=pl.String).implode()).to_numpy())
+            return torch.tensor(
+                words.is_in(pl.Series(listed, dtype=pl.String).implode()).to_numpy()
+            )
 
-        return among(self.specific) | ((vectors @ self.weights >= self.threshold) & ~among(self.neutral))
+        return among(self.specific) | (
+            (vectors @ self.weights >= self.threshold) & ~among(self.neutral)
+        )
 
 
 @dataclass
@@ -60,14 +64,21 @@ class Debiaser:
         lists = {"specific": kept.specific, "neutral": kept.neutral, "equalized": self.equalized}
         write_manifest(folder, "words", strength=self.strength, threshold=kept.threshold, **lists)
         tensors = vars(self.eraser) | {"basis": self.basis, "classifier": kept.weights}
-        save_file({name: tensor.contiguous().clone() for name, tensor in tensors.items()}, folder / TENSORS)
+        save_file(
+            {name: tensor.contiguous().clone() for name, tensor in tensors.items()},
+            folder / TENSORS,
+        )
 
     @classmethod
     def load(cls, folder: Path, manifest: dict[str, Any]) -> "Debiaser":
         tensors = load_file(folder / TENSORS)
         basis, weights = tensors.pop("basis"), tensors.pop("classifier")
-        protection = Protection(manifest["specific"], manifest["neutral"], weights, manifest["threshold"])
-        return cls(Eraser(**tensors), basis, protection, manifest["equalized"], manifest["strength"])
+        protection = Protection(
+            manifest["specific"], manifest["neutral"], weights, manifest["threshold"]
+        )
+        return cls(
+            Eraser(**tensors), basis, protection, manifest["equalized"], manifest["strength"]
+        )
 
 
 class Debiased:
@@ -75,18 +86,29 @@ class Debiased:
 
     def __init__(self, debiaser: Debiaser, vocabulary: Vocabulary) -> None:
         self.debiaser, self.vocabulary = debiaser, vocabulary
-        self.is_kept = debiaser.protection.covers(vocabulary.words, vocabulary.vectors) | vocabulary.is_zero
+        self.is_kept = (
+            debiaser.protection.covers(vocabulary.words, vocabulary.vectors) | vocabulary.is_zero
+        )
         found = vocabulary.find(word for words in debiaser.equalized for word in words)
-        sets = [[found[word] for word in words] for words in debiaser.equalized if found.keys() >= set(words)]
+        sets = [
+            [found[word] for word in words]
+            for words in debiaser.equalized
+            if found.keys() >= set(words)
+        ]
         rows, originals = [row for members in sets for row in members], vocabulary.vectors
         self.slot = torch.full((len(originals),), -1)
         self.slot[rows] = torch.arange(len(rows))
-        equalized = torch.cat([originals[:0], *(equalize(originals[members], debiaser.basis) for members in sets)])
+        equalized = torch.cat(
+            [originals[:0], *(equalize(originals[members], debiaser.basis) for members in sets)]
+        )
         self.equalized = originals[rows].lerp(equalized, debiaser.strength)
 
     def __getitem__(self, rows: Any) -> Tensor:
         strength = self.debiaser.strength * ~self.is_kept[rows, None]
-        vectors, slot = self.debiaser.eraser(self.vocabulary.vectors[rows], strength), self.slot[rows]
+        vectors, slot = (
+            self.debiaser.eraser(self.vocabulary.vectors[rows], strength),
+            self.slot[rows],
+        )
         vectors[slot >= 0] = self.equalized[slot[slot >= 0]]
         return normalize(vectors, out=vectors)
 

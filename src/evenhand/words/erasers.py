@@ -36,7 +36,9 @@ class DeepDebias(FromBiasedWords):
         apart = _class_directions(*self.biased_words(self.biased_share))
         apart = apart[: len(self.basis)]
         scores = self.basis[: len(apart)]
-        eraser = Eraser(torch.linalg.solve(scores @ apart.T, scores), apart, torch.zeros(len(apart)))
+        eraser = Eraser(
+            torch.linalg.solve(scores @ apart.T, scores), apart, torch.zeros(len(apart))
+        )
         vectors, classes = self.biased_words(self.extreme_share)
         rest = span(torch.cat([self.basis, _class_directions(eraser(vectors), classes)]))
         return eraser.then(Eraser.orthogonal(rest))
@@ -52,8 +54,13 @@ class DoubleHard(FromBiasedWords):
         vectors, classes = self.biased_words(self.biased_share)
         words = self.before[self.pools["fit"].rows]
         components = span(words - words.mean(0))[: self.candidates]
-        erasers = [Eraser.orthogonal(row[None]).then(Eraser.orthogonal(self.basis)) for row in components]
-        scores = [residual.cluster_accuracy(normalize(erase(vectors)), classes, self.seed) or 0 for erase in erasers]
+        erasers = [
+            Eraser.orthogonal(row[None]).then(Eraser.orthogonal(self.basis)) for row in components
+        ]
+        scores = [
+            residual.cluster_accuracy(normalize(erase(vectors)), classes, self.seed) or 0
+            for erase in erasers
+        ]
         self.details["removed_component"] = best = scores.index(min(scores))
         return erasers[best]
 
@@ -70,7 +77,9 @@ class INLP(FromBiasedWords):
             raise InputError(f"model.iterations={self.iterations} would remove every dimension")
         basis = vectors[:0]
         for _ in range(self.iterations):
-            probe = LogisticRegression().fit(Eraser.orthogonal(basis)(vectors).numpy(), classes.numpy())
+            probe = LogisticRegression().fit(
+                Eraser.orthogonal(basis)(vectors).numpy(), classes.numpy()
+            )
             basis = span(torch.cat([basis, normalize(torch.tensor(probe.coef_).float())]))
         return Eraser.orthogonal(basis)
 

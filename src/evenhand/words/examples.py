@@ -21,14 +21,17 @@ def analogies(known: KnownWords, vectors: dict[str, Any]) -> pl.DataFrame:
                 a, b, c = each[rows]
                 scores = frequent[stage] @ (b - a + c)
                 order = scores.topk(min(6, len(scores))).indices.tolist()
-                record[stage] = ", ".join([known.words[row] for row in order if row not in rows][:3])
+                record[stage] = ", ".join(
+                    [known.words[row] for row in order if row not in rows][:3]
+                )
             records.append(record)
     return pl.DataFrame(records)
 
 
 def distances(known: KnownWords, vectors: dict[str, Any]) -> pl.DataFrame:
     records = [
-        {"word": word, "other": other} | {stage: float(each[rows].prod(0).sum()) for stage, each in vectors.items()}
+        {"word": word, "other": other}
+        | {stage: float(each[rows].prod(0).sum()) for stage, each in vectors.items()}
         for word, *others in known.lexicon.distances
         for other in others
         if (rows := known.whole([word, other]))

@@ -43,14 +43,20 @@ class KnownWords:
         self.equalize, self.overlapping = self._equalize_sets()
 
     def row(self, word: str) -> int | None:
-        return next((self.found[spelling] for spelling in _spellings(word) if spelling in self.found), None)
+        return next(
+            (self.found[spelling] for spelling in _spellings(word) if spelling in self.found), None
+        )
 
     def rows(self, words: Iterable[str]) -> list[int]:
         return list(dict.fromkeys(row for word in words if (row := self.row(word)) is not None))
 
     def whole(self, words: list[str]) -> list[int] | None:
         """The rows of a set, if every word has one."""
-        return None if any(self.row(word) is None for word in words) else [self.rows([word])[0] for word in words]
+        return (
+            None
+            if any(self.row(word) is None for word in words)
+            else [self.rows([word])[0] for word in words]
+        )
 
     def specific_words(self) -> list[str]:
         """The spellings that are never neutralized, whether this vocabulary has them or not."""
@@ -59,12 +65,24 @@ class KnownWords:
             return sorted({*lexicon.specific, *self.words.gather(_flat(self.equalize))})
         words = {*lexicon.specific, *_flat(lexicon.equalize), *_flat(lexicon.defining)}
         # In a cased vocabulary, the name Bill does not protect the word bill.
-        return sorted({s for word in words for s in _spellings(word) if not (self.is_cased and s.islower() and s != word)})
+        return sorted(
+            {
+                s
+                for word in words
+                for s in _spellings(word)
+                if not (self.is_cased and s.islower() and s != word)
+            }
+        )
 
     def remarks(self) -> list[str]:
-        remarks = [f"{len(words)} {name} words are missing ({listing(words, 3)})" for name, words in self.missing.items()]
+        remarks = [
+            f"{len(words)} {name} words are missing ({listing(words, 3)})"
+            for name, words in self.missing.items()
+        ]
         if self.overlapping:
-            remarks.append(f"not equalized, since a word is in an earlier set: {listing(self.overlapping)}")
+            remarks.append(
+                f"not equalized, since a word is in an earlier set: {listing(self.overlapping)}"
+            )
         return remarks
 
     def _equalize_sets(self) -> tuple[list[list[int]], list[str]]:

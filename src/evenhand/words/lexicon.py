@@ -70,7 +70,9 @@ class LexiconFile(LexiconSource):
             raise InputError(f"{file} is not YAML: {error}") from None
         except ValidationError as error:
             problem = error.errors()[0]
-            raise InputError(f"{file}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+            raise InputError(
+                f"{file}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+            ) from None
         if len({len(words) for words in [*lexicon.defining, lexicon.rank_by] if words}) > 1:
             raise InputError(f"{file}: every defining set needs one word for each class")
         return lexicon
@@ -82,13 +84,22 @@ class Bolukbasi(LexiconFile):
 
     def files(self) -> list[Path]:
         names = ("definitional_pairs", "equalize_pairs", "gender_specific_full", "professions")
-        return super().files() + ([] if self.path else [fetch(f"debiaswe/{name}.json") for name in names])
+        return super().files() + (
+            [] if self.path else [fetch(f"debiaswe/{name}.json") for name in names]
+        )
 
     def read(self) -> Lexicon:
         shipped = LexiconFile(self.name, self.path).read()
         if self.path:
             return shipped
-        defining, equalize, specific, professions = (json.loads(file.read_bytes()) for file in self.files()[1:])
+        defining, equalize, specific, professions = (
+            json.loads(file.read_bytes()) for file in self.files()[1:]
+        )
         neutral = [word for word, *_ in professions if word not in specific]
-        lists: dict[str, Any] = {"defining": defining, "equalize": equalize, "specific": specific, "neutral": neutral}
+        lists: dict[str, Any] = {
+            "defining": defining,
+            "equalize": equalize,
+            "specific": specific,
+            "neutral": neutral,
+        }
         return shipped.model_copy(update=lists | {"specific_is_cased": True})

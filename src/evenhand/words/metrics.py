@@ -26,7 +26,9 @@ def lexicon_metrics(vectors: Any, known: KnownWords, basis: Tensor) -> Metrics:
 
     neutral = covered(known.lexicon.neutral)
     why = NOT_COVERED if known.lexicon.neutral else "the lexicon lists no neutral words"
-    metrics: Metrics = {"direct_bias": (direct_bias(vectors[neutral], basis) if neutral else None, why)}
+    metrics: Metrics = {
+        "direct_bias": (direct_bias(vectors[neutral], basis) if neutral else None, why)
+    }
     for name, test in known.lexicon.weat.items():
         sets = [covered(words) for _, words in test]
         scores = weat(*(vectors[rows] for rows in sets)) if all(sets) else {}

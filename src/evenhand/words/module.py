@@ -56,13 +56,20 @@ class HardDebias(TaskModule):
         # The same words are scored whatever the method protects.
         frequent = words.head(FREQUENT)
         is_plain = frequent.str.contains(r"^[\p{L}\p{M}]+$") & frequent.is_first_distinct()
-        is_neutral = torch.tensor((is_plain & ~frequent.is_in(self.known.specific_words())).to_numpy())
-        is_neutral &= ~(protection.covers(frequent, self.before[:FREQUENT]) | self.data.vocabulary.is_zero[:FREQUENT])
+        is_neutral = torch.tensor(
+            (is_plain & ~frequent.is_in(self.known.specific_words())).to_numpy()
+        )
+        is_neutral &= ~(
+            protection.covers(frequent, self.before[:FREQUENT])
+            | self.data.vocabulary.is_zero[:FREQUENT]
+        )
         # As Gonen and Goldberg do, rank by one set (she - he), not by the direction that is removed.
         axes = centred_sets([self.before[self.known.rank_by]])
         self.pools = residual.thirds(is_neutral.nonzero()[:, 0], self.before, axes, self.seed)
         equalized = [words.gather(rows).to_list() for rows in self.known.equalize if self.equalize]
-        self.debiaser = Debiaser(self.fit_eraser(), self.basis, protection, equalized, self.strength)
+        self.debiaser = Debiaser(
+            self.fit_eraser(), self.basis, protection, equalized, self.strength
+        )
         self.after = self.debiaser.on(self.data.vocabulary)
         self.details["protected_words"] = int(self.after.is_kept.sum())
         self.trainer.should_stop = True
@@ -79,14 +86,23 @@ class HardDebias(TaskModule):
         for stage, vectors in self._stages().items():
             self._record(stage, lexicon_metrics(vectors, self.known, self.yardstick()))
             self._record(stage, residual_metrics(vectors, self.pools["test"], self.seed))
-            self._record(stage, {k: (v, utility.NOT_COVERED) for k, v in benchmarks.scores(vectors).items()})
+            self._record(
+                stage, {k: (v, utility.NOT_COVERED) for k, v in benchmarks.scores(vectors).items()}
+            )
         self._record("val", residual_metrics(self.after, self.pools["val"], self.seed))
         for stage, pool in (("val", "val"), ("after", "test")):
             rows = self.pools[pool].rows[:COMPARED_WORDS]
             kept = utility.similarity_kept(self.before[rows], self.after[rows])
             self.record(f"{stage}/similarity_kept", kept, residual.TOO_FEW)
-        kept, cluster, probe = (self.metrics[f"val/{name}"] for name in ("similarity_kept", "cluster_accuracy", "linear_probe"))
-        tradeoff = None if kept is None or cluster is None or probe is None else kept - (cluster + probe) / 4
+        kept, cluster, probe = (
+            self.metrics[f"val/{name}"]
+            for name in ("similarity_kept", "cluster_accuracy", "linear_probe")
+        )
+        tradeoff = (
+            None
+            if kept is None or cluster is None or probe is None
+            else kept - (cluster + probe) / 4
+        )
         self.record("val/tradeoff", tradeoff, residual.TOO_FEW)
 
     def headline(self) -> list[str]:
@@ -94,13 +110,20 @@ class HardDebias(TaskModule):
         return [f"{stage}/{name}" for name in names for stage in self._stages()]
 
     def tradeoff(self) -> dict[str, str]:
-        return {"utility": "after/similarity_kept", "fairness": "after/cluster_accuracy", "direction": "min"}
+        return {
+            "utility": "after/similarity_kept",
+            "fairness": "after/cluster_accuracy",
+            "direction": "min",
+        }
 
     def figures(self) -> dict[str, Figure]:
         figures = {"explained_variance": plots.explained_variance(self.variance_shares)}
         if rows := self.known.neutral:
             before, after = (vectors[rows] @ self.basis[0] for vectors in self._stages().values())
-            words, towards = self.known.words.gather(rows).to_list(), self.known.words[self.known.defining[0][0]]
+            words, towards = (
+                self.known.words.gather(rows).to_list(),
+                self.known.words[self.known.defining[0][0]],
+            )
             figures["neutral_words"] = plots.leaning(words, before, after, towards)
         return figures
 
@@ -108,7 +131,9 @@ class HardDebias(TaskModule):
         tables = {
             "analogies": examples.analogies(self.known, self._stages()),
             "distances": examples.distances(self.known, self._stages()),
-            "moved_most": examples.moved_most(self.known.words, self.before[:FREQUENT], self.after[:FREQUENT]),
+            "moved_most": examples.moved_most(
+                self.known.words, self.before[:FREQUENT], self.after[:FREQUENT]
+            ),
         }
         return {name: table for name, table in tables.items() if len(table)}
 
@@ -116,21 +141,35 @@ class HardDebias(TaskModule):
         self.debiaser.save(folder / "model")
         for name, table in self.rows().items():
             write_table(table, folder / f"{name}.csv")
-        write_vectors(folder / self.data.output_name, self.after.blocks(), self.before.shape, self.data.has_header)
+        write_vectors(
+            folder / self.data.output_name,
+            self.after.blocks(),
+            self.before.shape,
+            self.data.has_header,
+        )
 
     def _find_subspace(self, sets: Tensor) -> Tensor:
         k, classes = self.k or self.known.k, self.known.num_classes
         directions, self.variance_shares = principal_directions(centred_sets(list(sets)))
         if self.subspace == "mean":
             if classes > 2:
-                raise InputError(f"model.subspace=mean needs pairs, and the lexicon has {classes} classes")
+                raise InputError(
+                    f"model.subspace=mean needs pairs, and the lexicon has {classes} classes"
+                )
             directions, k = span((sets[:, 0] - sets[:, 1]).mean(0, keepdim=True)), 1
         if k > len(directions) or k >= sets.shape[2]:
-            raise InputError(f"model.k={k}, but the defining words span {len(directions)} of {sets.shape[2]} dimensions")
+            raise InputError(
+                f"model.k={k}, but the defining words span {len(directions)} of {sets.shape[2]} dimensions"
+            )
         if self.equalize and k < max(map(len, self.known.equalize), default=0) - 1:
-            raise InputError(f"model.k={k} would merge the words of an equalized set; sets of n need k >= n - 1")
+            raise InputError(
+                f"model.k={k} would merge the words of an equalized set; sets of n need k >= n - 1"
+            )
         self.details["explained_variance"] = self.variance_shares.tolist()
-        return directions[:k] * torch.where(directions[:k] @ (sets[0, 0] - sets[0, 1]) < 0, -1, 1)[:, None]
+        return (
+            directions[:k]
+            * torch.where(directions[:k] @ (sets[0, 0] - sets[0, 1]) < 0, -1, 1)[:, None]
+        )
 
     def _find_specific(self) -> Protection:
         known = self.known
@@ -148,7 +187,9 @@ class HardDebias(TaskModule):
         classifier = fit_classifier(self.before[rows].numpy(), is_seed[rows].numpy(), self.seed)
         self.record("classifier/precision", classifier.precision)
         self.record("classifier/recall", classifier.recall)
-        return Protection(listed, neutral, torch.from_numpy(classifier.weights), classifier.threshold)
+        return Protection(
+            listed, neutral, torch.from_numpy(classifier.weights), classifier.threshold
+        )
 
     def _stages(self) -> dict[str, Any]:
         return {"before": self.before, "after": self.after}

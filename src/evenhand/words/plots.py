@@ -16,7 +16,9 @@ def leaning(words: list[str], before: Tensor, after: Tensor, towards: str) -> Fi
     axes.plot(before[shown], places, "o", label="before")
     axes.plot(after[shown], places, "D", markersize=4, label="after")
     axes.set_yticks(places, [words[index] for index in shown], parse_math=False)
-    axes.set_xlabel(f"cosine with the bias direction (positive is towards '{towards}')", parse_math=False)
+    axes.set_xlabel(
+        f"cosine with the bias direction (positive is towards '{towards}')", parse_math=False
+    )
     axes.legend(loc="lower right", frameon=False)
     return figure
 

@@ -28,7 +28,9 @@ class Predictor:
         matrix = torch.tensor(np.asarray(vectors, dtype=np.float32))
         if matrix.ndim != 2 or len(matrix) != len(words) or not matrix.isfinite().all():
             raise InputError("expected one row of finite numbers for each word")
-        vocabulary = Vocabulary(pl.Series(words, dtype=pl.String), normalize(matrix), ~matrix.any(1))
+        vocabulary = Vocabulary(
+            pl.Series(words, dtype=pl.String), normalize(matrix), ~matrix.any(1)
+        )
         return self._debias(vocabulary, "the array")[:].numpy()
 
     def output_name(self, source: Path) -> str:

@@ -120,7 +120,9 @@ class VectorFile:
 
     def _read(self, stream: IO[bytes]) -> bytes:
         if stream.tell() > max(MAX_EXPANSION * self.path.stat().st_size, ALWAYS_ALLOWED_BYTES):
-            raise InputError(f"{self.path} unpacks to over {MAX_EXPANSION} times its size; unpack it yourself")
+            raise InputError(
+                f"{self.path} unpacks to over {MAX_EXPANSION} times its size; unpack it yourself"
+            )
         return stream.read(BLOCK_BYTES)
 
     @contextmanager
@@ -153,10 +155,19 @@ class VectorFile:
 def _parse_regular(block: bytes, width: int) -> Block | None:
     """The block, if each line is one word and `width` finite numbers."""
     numbers = {str(column): pl.Float32 for column in range(width)}
-    schema = {"word": pl.String, **numbers, "spare": pl.String}  # fastText ends a line with a space.
+    schema = {
+        "word": pl.String,
+        **numbers,
+        "spare": pl.String,
+    }  # fastText ends a line with a space.
     with suppress(pl.exceptions.PolarsError):
         frame = pl.read_csv(
-            block, has_header=False, separator=" ", quote_char=None, schema=schema, missing_columns="insert"
+            block,
+            has_header=False,
+            separator=" ",
+            quote_char=None,
+            schema=schema,
+            missing_columns="insert",
         )
         vectors = frame.select(*numbers).to_numpy(order="c", writable=True)
         is_whole = not frame["word"].has_nulls() and frame["spare"].count() == 0

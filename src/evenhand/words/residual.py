@@ -27,7 +27,9 @@ class WordPool:
         words, classes = self.leaning.shape
         count = min(max(round(share * words), least), words // classes)
         own = self.leaning.where(self.leaning == self.leaning.amax(1, keepdim=True), -torch.inf)
-        return self.rows[own.topk(count, dim=0).indices.T.flatten()], torch.arange(classes).repeat_interleave(count)
+        return self.rows[own.topk(count, dim=0).indices.T.flatten()], torch.arange(
+            classes
+        ).repeat_interleave(count)
 
 
 def thirds(rows: Tensor, vectors: Tensor, axes: Tensor, seed: int) -> dict[str, WordPool]:
@@ -46,7 +48,9 @@ def cluster_accuracy(vectors: Tensor, classes: Tensor, seed: int) -> float | Non
         return None
     count = int(classes.max()) + 1
     clusters = KMeans(count, n_init=10, random_state=seed).fit_predict(vectors.numpy())
-    table = np.bincount(clusters * count + classes.numpy(), minlength=count**2).reshape(count, count)
+    table = np.bincount(clusters * count + classes.numpy(), minlength=count**2).reshape(
+        count, count
+    )
     return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(classes))
 
 

@@ -41,7 +41,10 @@ class Benchmarks:
         return float(spearmanr(cosines, lines[is_known, 2].astype(float)).statistic)
 
     def _analogies(self, vectors: Any) -> float | None:
-        index, lines = self.index.filter(pl.col("row") < ANALOGY_WORDS), _lines("questions-words.txt")
+        index, lines = (
+            self.index.filter(pl.col("row") < ANALOGY_WORDS),
+            _lines("questions-words.txt"),
+        )
         questions, is_known = _look_up(index["word"], pl.Series(range(len(index))), lines)
         # A question needs all four of its words, so far fewer questions than words are known.
         if is_known.mean() < MIN_COVERAGE**2:
@@ -76,7 +79,9 @@ def similarity_kept(before: Tensor, after: Tensor) -> float | None:
 
 def _look_up(words: pl.Series, rows: pl.Series, lines: np.ndarray) -> tuple[Tensor, np.ndarray]:
     """The rows of the lines whose words are all known, and which lines those are."""
-    found = pl.Series(lines.flatten()).replace_strict(words, rows, default=-1, return_dtype=pl.Int64)
+    found = pl.Series(lines.flatten()).replace_strict(
+        words, rows, default=-1, return_dtype=pl.Int64
+    )
     table = found.to_numpy().reshape(lines.shape)
     is_known = (table >= 0).all(1)
     return torch.from_numpy(table[is_known]), is_known

@@ -46,4 +46,6 @@ class Vocabulary:
     def open(cls, folder: Path) -> "Vocabulary":
         frame = pl.read_ipc((folder / "words.arrow").read_bytes())
         matrix = np.memmap(folder / "vectors.f32", np.float32, "c").reshape(len(frame), -1)
-        return cls(frame["word"], torch.from_numpy(matrix), torch.tensor(frame["is_zero"].to_numpy()))
+        return cls(
+            frame["word"], torch.from_numpy(matrix), torch.tensor(frame["is_zero"].to_numpy())
+        )

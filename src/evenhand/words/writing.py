@@ -18,7 +18,9 @@ def output_suffix(source_name: str) -> str:
     return (".bin" if is_binary(source_name) else ".txt") + packed
 
 
-def write_vectors(path: Path, blocks: Iterable[Block], shape: tuple[int, ...], header: bool) -> None:
+def write_vectors(
+    path: Path, blocks: Iterable[Block], shape: tuple[int, ...], header: bool
+) -> None:
     name, binary = path.name.lower(), is_binary(path.name)
     opener: Any = (lambda file, mode: gzip.open(file, mode, 1)) if name.endswith(".gz") else open
     with replacing(path) as partial, opener(partial, "wb") as stream:

@@ -27,7 +27,9 @@ class Augmenter:
     def generate(self, rows: list[Row], chance: random.Random) -> list[Row]:
         raise NotImplementedError
 
-    def rows_for(self, train: pl.DataFrame, evaluation: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, Any]]:
+    def rows_for(
+        self, train: pl.DataFrame, evaluation: pl.DataFrame
+    ) -> tuple[pl.DataFrame, dict[str, Any]]:
         """The new rows, and facts about them. No evaluation claim is a source or a result."""
         sources = train.join(evaluation, on="claim", how="anti", maintain_order="left").rows()
         if self.rows and self.rows < len(sources):
@@ -44,5 +46,8 @@ class Augmenter:
         new = written.unique(pair, keep="first", maintain_order=True)
         new = new.join(train, on=pair, how="anti", maintain_order="left")
         kept = new.join(evaluation, on="claim", how="anti", maintain_order="left")
-        dropped = {"repeated": len(written) - len(new), "in an evaluation set": len(new) - len(kept)}
+        dropped = {
+            "repeated": len(written) - len(new),
+            "in an evaluation set": len(new) - len(kept),
+        }
         return kept, {"source_rows": len(sources), "rows": len(kept), "dropped": dropped}

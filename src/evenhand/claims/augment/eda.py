@@ -27,7 +27,10 @@ class EDA(Augmenter):
     wordnet: str = "/usr/share/wordnet"
 
     def inputs(self) -> dict[str, list[Path]]:
-        files = [Path(self.wordnet).expanduser() / f"data.{kind}" for kind in ("noun", "verb", "adj", "adv")]
+        files = [
+            Path(self.wordnet).expanduser() / f"data.{kind}"
+            for kind in ("noun", "verb", "adj", "adv")
+        ]
         if not all(file.is_file() for file in files):
             raise InputError(
                 f"augment=eda needs WordNet's data.noun and its kin in {self.wordnet}; install "
@@ -37,7 +40,9 @@ class EDA(Augmenter):
 
     def generate(self, rows: list[Row], chance: random.Random) -> list[Row]:
         synonyms = read_synonyms(self.inputs()["augment wordnet"])
-        return [(self.edit(claim, synonyms, chance), evidence, label) for claim, evidence, label in rows]
+        return [
+            (self.edit(claim, synonyms, chance), evidence, label) for claim, evidence, label in rows
+        ]
 
     def edit(self, claim: str, synonyms: dict[str, list[str]], chance: random.Random) -> str:
         words = claim.rstrip(". ").split()
@@ -50,7 +55,9 @@ class EDA(Augmenter):
                 index = chance.choice(known)
                 words[index] = chance.choice(synonyms[words[index]])
             elif operation == "insert" and known:
-                words.insert(chance.choice(free), chance.choice(synonyms[words[chance.choice(known)]]))
+                words.insert(
+                    chance.choice(free), chance.choice(synonyms[words[chance.choice(known)]])
+                )
             elif operation == "swap" and len(free) > 1:
                 first, second = chance.sample(free, 2)
                 words[first], words[second] = words[second], words[first]

@@ -30,21 +30,32 @@ class Generated(Augmenter):
 
     def rewrite(self, claims: list[str]) -> dict[str, str]:
         """The generator's greedy answer to each claim, where it is a different text."""
-        from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+        from transformers import (
+            AutoConfig,
+            AutoModelForCausalLM,
+            AutoModelForSeq2SeqLM,
+            AutoTokenizer,
+        )
 
         quiet_transformers()
         folder, safe = model_folder(self.generator), {"trust_remote_code": False}
         is_causal = not AutoConfig.from_pretrained(folder, **safe).is_encoder_decoder
         kind = AutoModelForCausalLM if is_causal else AutoModelForSeq2SeqLM
-        model = kind.from_pretrained(folder, **safe).to("cuda" if torch.cuda.is_available() else "cpu")
-        tokenizer = AutoTokenizer.from_pretrained(folder, padding_side="left" if is_causal else "right", **safe)
+        model = kind.from_pretrained(folder, **safe).to(
+            "cuda" if torch.cuda.is_available() else "cpu"
+        )
+        tokenizer = AutoTokenizer.from_pretrained(
+            folder, padding_side="left" if is_causal else "right", **safe
+        )
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         ordered = sorted(set(claims), key=lambda claim: (len(claim), claim))
         starts, answers = range(0, len(ordered), BATCH_SIZE), []
         for start in track(starts, "Generating", len(starts)):
             batch = ordered[start : start + BATCH_SIZE]
             prompts = [self.prompt.replace("{claim}", claim) for claim in batch]
-            inputs = tokenizer(prompts, padding=True, truncation=True, return_tensors="pt").to(model.device)
+            inputs = tokenizer(prompts, padding=True, truncation=True, return_tensors="pt").to(
+                model.device
+            )
             limit = max(map(len, tokenizer(batch)["input_ids"])) + 8
             ids = model.generate(**inputs, max_new_tokens=limit, do_sample=False)
             skipped = inputs["input_ids"].shape[1] if is_causal else 0
@@ -62,7 +73,11 @@ class Paraphrase(Generated):
 
     def generate(self, rows: list[Row], chance: random.Random) -> list[Row]:
         rewritten = self.rewrite([claim for claim, _, _ in rows])
-        return [(rewritten[claim], evidence, label) for claim, evidence, label in rows if claim in rewritten]
+        return [
+            (rewritten[claim], evidence, label)
+            for claim, evidence, label in rows
+            if claim in rewritten
+        ]
 
 
 class CrossAug(Generated):

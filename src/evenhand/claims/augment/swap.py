@@ -33,7 +33,9 @@ class Swap(Augmenter):
                 # A word that often decides a verdict in the data is the safest to change.
                 weights = [len(substitutes[word]) for word, _ in options]
                 word, substitute = chance.choices(options, weights)[0]
-                new += contrast_rows(claim, evidence, replace_once(claim, [word], [substitute]) or claim)
+                new += contrast_rows(
+                    claim, evidence, replace_once(claim, [word], [substitute]) or claim
+                )
         return new
 
 
@@ -48,7 +50,9 @@ def mine_substitutes(rows: list[Row]) -> dict[str, list[str]]:
     substitutes = defaultdict(list)
     for fillers in gaps.values():
         for word in sorted(fillers[SUPPORTS]):
-            substitutes[word] += sorted(w for w in fillers[REFUTES] if _shape(w) == _shape(word) and w != word)
+            substitutes[word] += sorted(
+                w for w in fillers[REFUTES] if _shape(w) == _shape(word) and w != word
+            )
     return {word: others for word, others in substitutes.items() if others}
 
 
