@@ -1,26 +1,23 @@
 """The one reader and the one writer of tables: CSV, TSV, JSON Lines, JSON and Parquet."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
-import duckdb
 import polars as pl
 
 from evenhand.errors import InputError, listing
 from evenhand.files.atomic import replacing
 from evenhand.files.cache import existing_file
+from evenhand.files.delimited import read_cells
 from evenhand.files.text import read_text
 
 JSON_LINES = (".jsonl", ".ndjson")
 ROW = "\0row"
 UNNAMED = "unnamed_"
-OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 
 
 @dataclass
@@ -94,7 +91,7 @@ def read_table(path: str | Path, header: bool = True) -> Table:
             frame = pl.read_parquet(path, glob=False).with_row_index(ROW, 1)
         else:
             frame = _read_json(path)
-    except (pl.exceptions.PolarsError, duckdb.Error) as error:
+    except pl.exceptions.PolarsError as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{path} cannot be read as a table: {cause}") from None
     if frame.is_empty() or frame.width == 1:
@@ -137,23 +134,7 @@ def _defuse_formulas(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _read_delimited(path: Path, header: bool) -> pl.DataFrame:
-    content = read_text(path).encode()
-    if not content.strip():
-        raise InputError(f"{path} has no rows")
-    separator, quote, width = _dialect(content)
-    if width == 1 and path.suffix.lower() not in (".csv", ".tsv"):  # A plain list of edges.
-        content = re.sub(rb"(?m)^#.*", b"", content).replace(b" ", b"\t")
-        separator, quote, width = _dialect(content)
-    frame = pl.read_csv(
-        content,
-        has_header=False,
-        separator=separator,
-        quote_char=quote,
-        # One spare column catches a row that is wider than those that were sampled.
-        schema={str(position): pl.String for position in range(width + 1)},
-        truncate_ragged_lines=True,
-        missing_columns="insert",
-    ).with_row_index(ROW, 1)
+    frame = read_cells(path).with_row_index(ROW, 1)
     filled = pl.sum_horizontal(pl.exclude(ROW).str.strip_chars() != "")
     is_below_title = (filled > 1).cum_max() | (filled.max() == 1)
     frame = frame.filter(filled > 0, is_below_title)
@@ -171,18 +152,6 @@ def _read_delimited(path: Path, header: bool) -> pl.DataFrame:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{path}: the header repeats {listing(repeated)}")
     return frame[1:].rename(dict(zip(frame.columns[1:], names, strict=True)))
-
-
-def _dialect(content: bytes) -> tuple[str, str | None, int]:
-    """The separator, the quote character and the number of fields."""
-    with NamedTemporaryFile() as sample, duckdb.connect(config=OFFLINE) as database:
-        sample.write(content)
-        sample.flush()
-        query = "SELECT Delimiter, Quote, len(Columns) FROM sniff_csv(?, all_varchar = true, "
-        query += "null_padding = true, strict_mode = false)"
-        separator, quote, width = database.execute(query, [sample.name]).fetchall()[0]
-    # Tab-separated files often hold quotation marks that are only text.
-    return separator, '"' if separator != "\t" or quote == '"' else None, width
 
 
 def _read_json(path: Path) -> pl.DataFrame:

@@ -125,6 +125,14 @@ class History(Logger, Callback):
     def log_metrics(self, metrics: dict[str, float], step: int | None = None) -> None:
         self.steps.setdefault(step or 0, {}).update(metrics)
 
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:  # type: ignore[override]
+        # Lightning feeds its loggers only after a checkpoint of this step would have been saved.
+        if trainer.global_step and trainer.global_step % max(trainer.log_every_n_steps, 1) == 0:  # type: ignore[attr-defined]
+            logged = {
+                k: float(v) for k, v in trainer.logged_metrics.items() if k.startswith("train/")
+            }
+            self.log_metrics(logged | {"epoch": trainer.current_epoch}, trainer.global_step - 1)
+
     def log_hyperparams(self, *_: Any, **__: Any) -> None:
         """They are in result.json."""
 

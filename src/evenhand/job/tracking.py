@@ -124,11 +124,17 @@ def _is_online() -> bool:
     if not wandb.login(prompt=False, verify=False):
         return False
     try:
-        requests.head(wandb.setup().settings.base_url, timeout=CONNECT_SECONDS)
+        requests.head(_server(), timeout=CONNECT_SECONDS)
     except requests.RequestException:
         say("The W&B server does not answer.", "yellow")
         return False
     return True
+
+
+def _server() -> str:
+    import wandb
+
+    return wandb.setup().settings.base_url
 
 
 @functools.cache

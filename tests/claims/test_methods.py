@@ -1,0 +1,155 @@
+import polars as pl
+import pytest
+import torch
+from common import trainer
+from stock_claims import StockCFFV
+from torch.nn.functional import cross_entropy
+from transformers import AutoTokenizer
+
+from evenhand.claims import metrics
+from evenhand.claims.calibration import calibrate
+from evenhand.claims.cffv import CFFV
+from evenhand.claims.encoders import Encoder
+from evenhand.claims.fusion import Fusion
+from evenhand.claims.network import Network
+from evenhand.claims.ngrams import ClaimNgrams
+from evenhand.claims.reweighting import example_weights, largest_shares
+from evenhand.claims.tokens import Reader, length_batches
+from evenhand.claims.toy import ToyClaims
+
+TINY = "google/bert_uncased_L-2_H-128_A-2"
+PARTS = ("pair", "claim", "evidence")
+ROWS = pl.DataFrame(
+    {
+        "claim": ["the door is red", "a car", "the door is red"],
+        "evidence": ["in rome the door is blue .", "red", "red"],
+    }
+)
+
+
+def test_the_fusions_follow_their_formulas_and_stay_finite():
+    z = torch.randn(3, 5, 2).double()
+    product = z.sigmoid().prod(0)
+    torch.testing.assert_close(Fusion("sum")(*z), z.sum(0).sigmoid().log())
+    torch.testing.assert_close(Fusion("harmonic")(*z), (product / (1 + product)).log())
+    assert Fusion("harmonic")(*1e4 * z.float()).isfinite().all()
+
+
+@pytest.mark.parametrize("name", ["sum", "harmonic"])
+def test_the_claim_alone_has_no_indirect_effect(name):
+    blocked = torch.tensor(0.3)
+    effects = Fusion(name).effects(
+        {"claim": torch.randn(5, 3), "evidence": blocked, "pair": blocked}, blocked
+    )
+    assert effects["tie"].abs().max() == 0 and effects["te"].abs().min() > 0
+
+
+def test_the_fast_path_gives_the_logits_of_stock_encoders(small_encoder):
+    network = Network(dict.fromkeys(PARTS, Encoder(str(small_encoder))), ["a", "b"], 128, Fusion())
+    stock, tokens = StockCFFV(network), network.tokenize(ROWS, "rows")
+    expected = stock(stock.tokenize(ROWS))
+    torch.testing.assert_close(network.all_logits(tokens), expected, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(network(tokens, torch.arange(3)), expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["distilbert/distilbert-base-uncased", "FacebookAI/roberta-base"])
+def test_other_kinds_of_encoder(name, hub):
+    hub(name)
+    network = Network({"pair": Encoder(name)}, ["a", "b"], 128)
+    stock = StockCFFV(network)
+    logits = network.all_logits(network.tokenize(ROWS, "rows"))
+    torch.testing.assert_close(logits, stock(stock.tokenize(ROWS)), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("evidence_first", [False, True])
+def test_truncation_cuts_the_evidence_and_is_counted(small_encoder, evidence_first):
+    tokenizer = AutoTokenizer.from_pretrained(small_encoder)
+    tokens = Reader(tokenizer, 9, evidence_first).read(ROWS, "pair")
+    texts = ["the door is red", "in rome"][:: -1 if evidence_first else 1]
+    assert {k: v[0].tolist() for k, v in tokens.batch(tokens.of_row[:1]).items()} == dict(
+        tokenizer(*texts)
+    )
+    assert tokens.truncated_rows == 1
+
+
+def test_length_batches_hold_each_row_once_with_little_padding():
+    lengths = torch.randint(5, 100, (3000,))
+    batches = length_batches(lengths, 32, seed=0)
+    assert sorted(torch.cat(batches).tolist()) == list(range(3000))
+    assert sum(len(rows) * lengths[rows].max() for rows in batches) < 1.1 * lengths.sum()
+
+
+@pytest.mark.parametrize("fusion", ["sum", "harmonic"])
+def test_counterfactual_inference_removes_the_planted_shortcut(run, hub, fusion):
+    hub(TINY)
+    result = run("model=cffv", f"fusion={fusion}")
+    assert result.metrics["test/accuracy"] > 0.9 > 0.8 > result.metrics["test/accuracy_te"]
+    assert (
+        result.metrics["test/accuracy_claim_branch"]
+        == 0.5
+        < 0.85
+        < result.metrics["val/accuracy_claim_branch"]
+    )
+    assert {row["ngram"] for row in result.details["giveaways"]} >= {"often", "only"}
+    changed = pl.read_csv(result.folder / "changed_verdicts.csv")
+    assert len(changed) > 50 and (changed["verdict"] != changed["verdict_te"]).all()
+
+
+def test_the_baselines_beat_the_plain_verifier_on_the_planted_shortcut(run, hub):
+    hub(TINY)
+    models = ("verifier", "poe", "mocad", "reweighting")
+    plain, *others = (
+        run(f"model={model}", "export=false").metrics["test/accuracy"] for model in models
+    )
+    assert min(others) > plain + 0.1
+
+
+def test_the_blocked_logit_is_trained_by_its_own_loss_alone(small_encoder):
+    module = CFFV(
+        encoder=Encoder(str(small_encoder)), learn_blocked_logit=True, shared_encoder=True
+    )
+    trainer(max_steps=3, limit_val_batches=0).fit(module, datamodule=ToyClaims(num_claims=256))
+    network, rows = module.network, torch.arange(8)
+    assert (
+        network.blocked != 0
+        and network.branches["claim"].transformer is network.branches["pair"].transformer
+    )
+    module.zero_grad()
+    module.losses(module.training_logits(rows), module.targets["train"][rows], rows)[
+        "blocked"
+    ].backward()
+    assert [
+        name for name, parameter in network.named_parameters() if parameter.grad is not None
+    ] == ["blocked"]
+
+
+@pytest.mark.parametrize("kind", ["temperature", "dirichlet"])
+def test_calibration_undoes_overconfidence(kind):
+    true = torch.randn(5000, 3)
+    targets = torch.multinomial(true.softmax(1), 1)[:, 0]
+    calibrated = calibrate(kind, 4 * true, targets)(4 * true)
+    assert (calibrated.softmax(1) - true.softmax(1)).abs().mean() < 0.02
+    assert cross_entropy(calibrated, targets) < cross_entropy(4 * true, targets) - 0.3
+
+
+def test_reweighting_evens_out_a_giveaway():
+    has_bigram, targets = (
+        (torch.arange(1000) < 100).float()[:, None],
+        (torch.arange(1000) % 5 == 0).long(),
+    )
+    weights = example_weights(has_bigram, targets, penalty=0.1)
+    assert largest_shares(has_bigram, targets, torch.ones(1000)) == 0.8
+    assert largest_shares(has_bigram, targets, weights) < 0.55 and weights.min() == 1
+
+
+def test_lmi_by_hand():
+    ngrams = ClaimNgrams(pl.Series(["a", "a", "a", "b"]), torch.tensor([0, 0, 1, 1]).numpy())
+    first = ngrams.giveaways(top=1).row(0, named=True)
+    assert first["ngram"] == "a" and first["lmi"] == pytest.approx(0.5 * torch.tensor(4 / 3).log())
+
+
+def test_the_interval_widens_when_rows_share_evidence():
+    is_right = torch.arange(1000) < 800
+    low, high = metrics.accuracy_interval(is_right, pl.Series(range(1000)))
+    assert (low, high) == pytest.approx((0.8 - 0.0248, 0.8 + 0.0248), abs=0.004)
+    assert metrics.accuracy_interval(is_right, pl.Series(range(1000)) // 20)[0] < 0.72

@@ -1,0 +1,27 @@
+"""Ways for a job to go wrong, at an exact step. FAULT in the environment sets them off."""
+
+import os
+import signal
+
+from pytorch_lightning import Callback
+
+
+class Fault(Callback):
+    def __init__(self, step: int):
+        self.step = step
+
+    def on_train_batch_start(self, trainer, module, *_):
+        fault = os.environ.get("FAULT", "")
+        if trainer.global_step != self.step:
+            return
+        if fault == "error":
+            raise RuntimeError("planted fault")
+        if fault == "kill while writing":
+            module.export = _half_written
+        elif fault:
+            os.kill(os.getpid(), getattr(signal, fault))
+
+
+def _half_written(folder):
+    (folder / "embeddings.parquet").write_text("half")
+    os.kill(os.getpid(), signal.SIGKILL)

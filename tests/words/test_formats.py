@@ -1,0 +1,118 @@
+import gzip
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from gensim.models import KeyedVectors
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from evenhand.errors import InputError
+from evenhand.words import reading
+from evenhand.words.reading import VectorFile
+from evenhand.words.writing import write_vectors
+
+ODD = ['"', "#", "\\", "nan", "null", "n/a", "true", "007", "a\u00a0b", "漢", "\x85", "=x", ","]
+CLEAN = b"a 1 2\nb 3 4\n"
+NAMES = ["v.txt", "v.vec", "v.bin", "v.txt.gz", "v.vec.gz", "v.bin.gz"]
+
+
+def read(name, content=None):
+    if content is not None:
+        Path(name).write_bytes(content)
+    words, vectors = zip(*VectorFile(Path(name)).blocks(), strict=True)
+    return pl.concat(words).to_list(), np.vstack(vectors).tolist()
+
+
+def write(name, words):
+    vectors = np.random.default_rng(0).normal(size=(len(words), 3)).astype("float32")
+    vectors[0] *= 1e-9
+    write_vectors(Path(name), [(pl.Series(words), vectors)], vectors.shape, header=False)
+    return vectors.tolist()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_gensim_opens_what_we_write_and_we_what_it_writes(name, monkeypatch):
+    monkeypatch.setattr(reading, "BLOCK_BYTES", 50)
+    vectors, binary = write(name, ODD), ".bin" in name
+    theirs = KeyedVectors.load_word2vec_format(name, binary=binary, no_header=".txt" in name)
+    assert (theirs.index_to_key, theirs.vectors.tolist()) == (ODD, vectors)
+    theirs.save_word2vec_format(f"their_{name}", binary=binary)
+    assert read(f"their_{name}") == (ODD, vectors)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(
+        st.text(st.characters(min_codepoint=33, codec="utf-8"), min_size=1), min_size=1, max_size=6
+    ),
+    st.sampled_from(NAMES),
+)
+def test_what_is_written_is_read_back(words, name):
+    vectors = write(name, ["first", *words])
+    assert read(name) == (["first", *words], vectors)
+
+
+def test_words_with_spaces_and_repeats_survive():
+    words = [". . .", "the", "at name@example.org", "the"]
+    vectors = write("v.txt", words)
+    assert read("v.txt") == (words, vectors)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"\xef\xbb\xbf" + CLEAN,
+        CLEAN.replace(b"\n", b"\r\n"),
+        CLEAN.replace(b"\n", b"\n\n"),
+        CLEAN.replace(b" ", b"\t"),
+        CLEAN.strip(),
+        b"2 2\n" + CLEAN.replace(b"\n", b" \n"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(content):
+    assert read("v.txt", content) == (["a", "b"], [[1, 2], [3, 4]])
+
+
+def test_a_file_inside_a_zip():
+    with zipfile.ZipFile("v.zip", "w") as archive:
+        archive.writestr("one.txt", CLEAN)
+    assert read("v.zip")[0] == ["a", "b"]
+    with zipfile.ZipFile("v.zip", "a") as archive:
+        archive.writestr("two.txt", CLEAN)
+    with pytest.raises(InputError, match=r"name one of one\.txt, two\.txt"):
+        read("v.zip")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("v.txt", CLEAN + b"c 5", "line 3: expected 2 numbers, found 1"),
+        ("v.txt", CLEAN + b"c 5 6 7\n", "line 3: expected 2 numbers, found 3"),
+        ("v.txt", CLEAN + b"\nc nan 6\n", "line 4: the vector holds NaN"),
+        ("v.txt", CLEAN + b"c 5 inf\n", "line 3: the vector holds NaN or infinity"),
+        ("v.txt", CLEAN + b"c 5 six\n", "line 3: could not convert"),
+        ("v.txt", CLEAN + b"caf\xe9 5 6\n", "line 3: not UTF-8"),
+        ("v.txt", b"", "line 1: the file is empty"),
+        ("v.txt", b"a,1,2\n", "line 1: expected a word and its numbers"),
+        ("v.txt", b"3 2\n" + CLEAN, "line 1: the header promises 3 words"),
+        ("v.txt", b"2 3\n" + CLEAN, "line 2: expected 3 numbers"),
+        ("v.bin", b"1 2\na \0\0\0", "word 1: the file is cut off"),
+        ("v.txt.gz", gzip.compress(CLEAN)[:-9], "cut-off archive"),
+    ],
+)
+@pytest.mark.parametrize("block_bytes", [4, 1000])
+def test_a_broken_file_is_named_with_its_line(name, content, message, block_bytes, monkeypatch):
+    monkeypatch.setattr(reading, "BLOCK_BYTES", block_bytes)
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read(name, content)
+
+
+@pytest.mark.parametrize(
+    ("byte", "message"), [(b"\n", "unpacks to over 100 times"), (b"a", "longer than a megabyte")]
+)
+def test_an_archive_that_unpacks_too_far_is_refused(byte, message):
+    with pytest.raises(InputError, match=message):
+        read("v.txt.gz", gzip.compress(byte * 2**24) * 20)
