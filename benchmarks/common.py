@@ -6,12 +6,10 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 from statistics import median
 from typing import Any
 
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
-os.environ["PYTHONPATH"] = str(Path(__file__).parent)
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -51,6 +49,6 @@ def trainer(**arguments: Any) -> Any:
 
 def report(name: str, baseline: float, ours: float, unit: str = "s") -> None:
     print(
-        f"{name}: baseline {baseline:.3g} {unit}, Evenhand {ours:.3g} {unit}, {baseline / ours:.1f}x",
+        f"{name}: baseline {baseline:.3g} {unit}, ours {ours:.3g} {unit}, {baseline / ours:.1f}x",
         flush=True,
     )

@@ -1,6 +1,7 @@
 """python benchmarks/graphs.py [epoch] [target] [scale]"""
 
 import json
+import os
 import sys
 import tempfile
 import time
@@ -77,6 +78,7 @@ def target():
 
 
 def scale():
+    os.environ["PYTHONPATH"] = str(Path(__file__).parent)  # The job imports EpochTimes.
     for nodes in (100_000, 1_000_000):
         with tempfile.TemporaryDirectory() as folder:
             clock = "+trainer.callbacks=[{_target_:graphs.EpochTimes,file:'" + folder + "/times'}]"

@@ -38,11 +38,10 @@ if __name__ == "__main__":
         for logger in ("none", "wandb"):
             (few, low), (many, high) = (sweep(scratch / f"{logger}{n}", n, logger) for n in (5, 50))
             print(
-                f"logger={logger}: {(many - few) / 45:.2f} s a job; {low:.2f} GB for 5 jobs, {high:.2f} GB for 50"
+                f"logger={logger}: {(many - few) / 45:.2f} s a job; "
+                f"{low:.2f} GB for 5 jobs, {high:.2f} GB for 50"
             )
         many_runs(Result.read(next(scratch.glob("none5/gcn*"))), scratch / "runs")
         runs = ["compare", str(scratch / "runs")]
         print(f"compare, 1,000 runs: {evenhand(*runs)[0]:.2f} s")
-        print(
-            f"with every file written: {evenhand(*runs, '--output', str(scratch / 'report'))[0]:.2f} s"
-        )
+        print(f"with all files: {evenhand(*runs, '--output', str(scratch / 'report'))[0]:.2f} s")

@@ -19,7 +19,7 @@ HEADS = "heads.safetensors"
 
 
 class Network(nn.Module):
-    """Branches over the `pair`, the `claim` or the `evidence`. The first, or the fusion, decides."""
+    """Branches over the `pair`, the `claim` or the `evidence`. The fusion or the first decides."""
 
     def __init__(
         self,

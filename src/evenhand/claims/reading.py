@@ -49,10 +49,9 @@ class Columns:
             table = table.where(keep)
         frame = self.texts(table).with_columns(label=self.verdicts(table))
         if frame["label"].n_unique() < 2:
-            raise InputError(
-                f"{table.path}: {'every row is ' + frame['label'][0] if len(frame) else 'no row is complete'}; "
-                "a set needs two classes (are these placeholder labels?)"
-            )
+            found = f"every row is {frame['label'][0]}" if len(frame) else "no row is complete"
+            hint = "a set needs two classes (are these placeholder labels?)"
+            raise InputError(f"{table.path}: {found}; {hint}")
         return frame
 
     def texts(self, table: Table) -> pl.DataFrame:

@@ -8,7 +8,7 @@ STEPS = 300
 
 
 def largest_shares(has_bigram: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-    """For each bigram, the weighted share of its commonest label. `has_bigram` is [rows, bigrams]."""
+    """The weighted share of each bigram's commonest label. `has_bigram` is [rows, bigrams]."""
     mass = has_bigram.T @ (one_hot(targets) * weights[:, None])
     return mass.amax(1) / mass.sum(1)
 

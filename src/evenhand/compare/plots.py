@@ -12,7 +12,7 @@ MOST_LABELS = 20
 
 
 def tradeoff_svg(rows: list[Row], numbers: list[int]) -> bytes | None:
-    """Points carry their row's number in the table, so the picture holds none of the user's text."""
+    """Points carry their row's number in the table, which keeps long names off the picture."""
     names = next((row.first.tradeoff for row in rows if row.first.tradeoff), None)
     if not names:
         return None

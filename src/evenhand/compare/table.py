@@ -70,7 +70,8 @@ class Comparison:
         generated = dict.fromkeys(
             str(row.first.choices.get("data")) for row in self.rows if row.first.is_generated()
         )
-        text = f"{self.task}: mean ± standard deviation over seeds; * is best on its data by {', '.join(objectives)}"
+        text = f"{self.task}: mean ± standard deviation over seeds"
+        text += f"; * is best on its data by {', '.join(objectives)}"
         if any(row.baseline for row in self.rows):
             text += "; Δ is the paired difference from the baseline, with its 95% interval"
         return text + (f"; {', '.join(generated)} is generated data" if generated else "")
@@ -175,7 +176,7 @@ def _label(rows: list[Row]) -> None:
         row.labels = {group: row.first.choices.get(group) or "" for group in shown}
         alike[tuple(row.labels.values())].append(row)
     keys = [key for twins in alike.values() for key in _differing([row.settings for row in twins])]
-    # An override that only some rows have matters too, even where it is not needed to tell them apart.
+    # An override whose value varies matters too, even where the rows differ without it.
     overridden = {
         word.partition("=")[0].lstrip("+") for row in rows for word in row.first.overrides
     }

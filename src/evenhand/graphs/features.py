@@ -56,10 +56,10 @@ def read_features(
 def _numbers(table: Table, column: str) -> np.ndarray | None:
     """[rows, width] if most of the column is numbers. Then all of it has to be."""
     values = table.frame[column]
-    if isinstance(values.dtype, pl.List | pl.Array) and values.dtype.inner.is_numeric():  # type: ignore[union-attr]
+    if isinstance(values.dtype, pl.List | pl.Array) and values.dtype.inner.is_numeric():
         lengths = values.cast(pl.List(pl.Float64)).list.len()
         table.refuse(lengths.ne_missing(lengths[0]), f"{column} has another length than above")
-        numbers = np.vstack(values.to_numpy())
+        numbers = np.vstack(list(values.to_numpy()))
     else:
         if not values.dtype.is_numeric():
             text = table.text(column)
@@ -72,7 +72,8 @@ def _numbers(table: Table, column: str) -> np.ndarray | None:
         numbers = values.cast(pl.Float64).to_numpy()[:, None]
     is_bad = pl.Series(~np.isfinite(numbers).all(1))
     if is_bad.any():
-        cause = f"the feature {column} is {{}}, not a finite number; mend it, or list the others in data.features"
+        cause = f"the feature {column} is {{}}, not a finite number"
+        cause += "; mend it, or list the others in data.features"
         table.refuse(is_bad, cause, table.text(column).fill_null("empty"))
     return numbers
 

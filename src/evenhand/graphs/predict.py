@@ -23,7 +23,7 @@ class Predictor:
         self.thresholds = Thresholds(**manifest["thresholds"])
 
     def predict(self, sources: list[Any], targets: list[Any]) -> pl.DataFrame:
-        """One row for each pair: its `score` less the threshold, and whether that makes a `link`."""
+        """One row for each pair: its `score` less the threshold, and whether it is a `link`."""
         table, ends = Table.of("the arguments", sources=sources, targets=targets), []
         for column in table.frame.columns:
             ends.append(positions(table.text(column), self.ids))

@@ -1,5 +1,7 @@
 """Embeddings with no training: features spread over the graph."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -28,7 +30,7 @@ def smoothed(
 def _tf_idf(features: np.ndarray | sparse.csr_array | None, num_nodes: int) -> Tensor:
     """Unit rows. Very wide features, or none, are replaced by a random projection."""
     affordable = max(MAX_VALUES // num_nodes, 64)
-    noise = {"generator": torch.Generator().manual_seed(0)}
+    noise: dict[str, Any] = {"generator": torch.Generator().manual_seed(0)}
     if features is None:
         return normalize(torch.randn(num_nodes, min(affordable, PROJECTED_WIDTH), **noise))
     rarity = np.log((1 + num_nodes) / (1 + (features != 0).sum(0))) + 1

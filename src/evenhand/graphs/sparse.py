@@ -47,7 +47,7 @@ class _Product(torch.autograd.Function):
         return embedding_bag(weight=dense.detach().contiguous(), **matrix.rows)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
         return None, embedding_bag(weight=gradient.contiguous(), **context.matrix.columns)
 
 
@@ -61,7 +61,7 @@ class _PairScores(torch.autograd.Function):
         )
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
         # Each node's gradient is a weighted sum of its partners: one more sparse product.
         z, ends = context.saved_tensors
         nodes, order = ends.flatten().int().sort(stable=True)

@@ -24,7 +24,7 @@ class Reseed(Callback):
 
     def on_train_batch_start(
         self, trainer: Trainer, module: LightningModule, _: Any, step: int
-    ) -> None:  # type: ignore[override]
+    ) -> None:
         seed = derive_seed(self.seed, trainer.current_epoch, step, trainer.global_rank)
         torch.default_generator.manual_seed(seed)
         if module.device.type == "cuda":
@@ -76,10 +76,10 @@ class TimedSave(Callback):
     def on_train_start(self, *_: Any) -> None:
         self.due = time.monotonic() + self.every_seconds
 
-    def on_train_batch_end(self, trainer: Trainer, *arguments: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: Trainer, *arguments: Any) -> None:
         done = arguments[-1] + 1
         # Resuming just before a validation, or between accumulated batches, would lose it.
-        is_before_validation = done % trainer.val_check_batch == 0 or trainer.is_last_batch  # type: ignore[operator]
+        is_before_validation = done % trainer.val_check_batch == 0 or trainer.is_last_batch
         if not is_before_validation and done % trainer.accumulate_grad_batches == 0:
             self._save_if_due(trainer)
 
@@ -106,7 +106,7 @@ class Progress(Callback):
         total = trainer.estimated_stepping_batches
         self.bar = progress_bar("Training", int(total) if 0 < total < math.inf else None)
 
-    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         if trainer.is_global_zero:
             self.bar.update(trainer.global_step - self.bar.n)
 
@@ -125,7 +125,7 @@ class History(Logger, Callback):
     def log_metrics(self, metrics: dict[str, float], step: int | None = None) -> None:
         self.steps.setdefault(step or 0, {}).update(metrics)
 
-    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         # Lightning feeds its loggers only after a checkpoint of this step would have been saved.
         if trainer.global_step and trainer.global_step % max(trainer.log_every_n_steps, 1) == 0:  # type: ignore[attr-defined]
             logged = {

@@ -91,7 +91,7 @@ def _quoted(override: str) -> str:
 
 def _with_first_choice(override: str) -> list[str]:
     """Hydra first composes a sweep without its swept groups, so `model=verifier,cffv fusion=sum`
-    would meet the default model. It does read a plain override, and the sweep then replaces that."""
+    would meet the default model. It does read a plain override, which the sweep replaces."""
     if match := re.fullmatch(r"((?:model|data|experiment)=\w+),[\w,]+", override):
         return [match[1], override]
     return [override]

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -93,10 +94,9 @@ class Tracker:
 
         is_online = _is_online()
         if not is_online:
-            _say_once(
-                f"W&B is offline. To upload: wandb sync $(find {sweep or folder} -name 'offline-run-*')"
-            )
-        group = sweep and f"{sweep.resolve().name}-{digest(str(sweep.resolve()))[:4]}"
+            runs = f"$(find {shlex.quote(str(sweep or folder))} -name 'offline-run-*')"
+            _say_once(f"W&B is offline. To upload: wandb sync {runs}")
+        group = f"{sweep.resolve().name}-{digest(str(sweep.resolve()))[:4]}" if sweep else None
         return wandb.init(
             project=self.project,
             entity=self.entity,

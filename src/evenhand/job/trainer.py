@@ -101,7 +101,8 @@ def _new_trainer(arguments: dict[str, Any]) -> Trainer:
         "enable_progress_bar": False,
         "use_distributed_sampler": False,
     }
-    return Trainer(**defaults | arguments | fixed)
+    merged: dict[str, Any] = defaults | arguments | fixed
+    return Trainer(**merged)
 
 
 def _seed_everything(seed: int) -> None:

@@ -21,7 +21,7 @@ TENSORS = "debiaser.safetensors"
 
 
 def equalize(vectors: Tensor, basis: Tensor) -> Tensor:
-    """Make a set's words differ only inside the subspace, at unit length (Bolukbasi et al. 2016)."""
+    """Make a set's words differ only inside the subspace, at unit length."""
     mean = vectors.mean(0)
     shared = mean - component(mean, basis)
     apart = normalize(component(vectors - mean, basis))

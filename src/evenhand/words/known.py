@@ -34,7 +34,8 @@ class KnownWords:
         if 2 * len(self.defining) < len(lexicon.defining):
             raise InputError(
                 f"only {len(self.defining)} of the lexicon's {len(lexicon.defining)} defining sets "
-                f"are in the vocabulary, too few for a direction; it lacks {listing(self.missing['defining'])}"
+                "are in the vocabulary, too few for a direction; "
+                f"it lacks {listing(self.missing['defining'])}"
             )
         self.rank_by = self.whole(lexicon.rank_by) or self.defining[0]
         self.num_classes = len(lexicon.defining[0])

@@ -51,7 +51,7 @@ class HardDebias(TaskModule):
 
     def training_step(self, *_: Any) -> None:
         sets = self.before[torch.tensor(self.known.defining)]  # [sets, classes, d]
-        self.register_buffer("basis", self._find_subspace(sets))
+        self.basis: Tensor = torch.nn.Buffer(self._find_subspace(sets))
         protection, words = self._find_specific(), self.known.words
         # The same words are scored whatever the method protects.
         frequent = words.head(FREQUENT)
@@ -63,7 +63,7 @@ class HardDebias(TaskModule):
             protection.covers(frequent, self.before[:FREQUENT])
             | self.data.vocabulary.is_zero[:FREQUENT]
         )
-        # As Gonen and Goldberg do, rank by one set (she - he), not by the direction that is removed.
+        # As Gonen and Goldberg do, rank by one set (she - he), not by the removed direction.
         axes = centred_sets([self.before[self.known.rank_by]])
         self.pools = residual.thirds(is_neutral.nonzero()[:, 0], self.before, axes, self.seed)
         equalized = [words.gather(rows).to_list() for rows in self.known.equalize if self.equalize]
@@ -159,7 +159,8 @@ class HardDebias(TaskModule):
             directions, k = span((sets[:, 0] - sets[:, 1]).mean(0, keepdim=True)), 1
         if k > len(directions) or k >= sets.shape[2]:
             raise InputError(
-                f"model.k={k}, but the defining words span {len(directions)} of {sets.shape[2]} dimensions"
+                f"model.k={k}, but the defining words span "
+                f"{len(directions)} of {sets.shape[2]} dimensions"
             )
         if self.equalize and k < max(map(len, self.known.equalize), default=0) - 1:
             raise InputError(
@@ -181,7 +182,7 @@ class HardDebias(TaskModule):
         is_seed = protection.covers(known.words, self.before)
         rows = is_seed.index_fill(0, torch.arange(min(FREQUENT, len(is_seed))), True)
         if min(int(is_seed.sum()), int((rows & ~is_seed).sum())) < MIN_SEEDS:
-            why = f"it needs {MIN_SEEDS} specific words and as many others, so only the listed ones are protected"
+            why = f"it needs {MIN_SEEDS} words of each kind, so only the listed ones are protected"
             self._record("classifier", dict.fromkeys(["precision", "recall"], (None, why)))
             return protection
         classifier = fit_classifier(self.before[rows].numpy(), is_seed[rows].numpy(), self.seed)

@@ -70,7 +70,7 @@ def solved_share(vectors: np.ndarray, questions: np.ndarray) -> float:
 
 
 def similarity_kept(before: Tensor, after: Tensor) -> float | None:
-    """The correlation of all pairs' cosines before and after. It needs no labels, in any language."""
+    """The correlation of all pairs' cosines before and after. It works in any language."""
     if len(before) < 3:
         return None
     first, second = torch.triu_indices(len(before), len(before), 1)
@@ -83,7 +83,7 @@ def _look_up(words: pl.Series, rows: pl.Series, lines: np.ndarray) -> tuple[Tens
         words, rows, default=-1, return_dtype=pl.Int64
     )
     table = found.to_numpy().reshape(lines.shape)
-    is_known = (table >= 0).all(1)
+    is_known = table.min(1) >= 0
     return torch.from_numpy(table[is_known]), is_known
 
 

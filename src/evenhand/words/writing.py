@@ -1,5 +1,6 @@
 """Write vectors block by block. The name picks the format: .bin, .vec or text, each also as .gz."""
 
+import functools
 import gzip
 import io
 from collections.abc import Iterable
@@ -22,7 +23,7 @@ def write_vectors(
     path: Path, blocks: Iterable[Block], shape: tuple[int, ...], header: bool
 ) -> None:
     name, binary = path.name.lower(), is_binary(path.name)
-    opener: Any = (lambda file, mode: gzip.open(file, mode, 1)) if name.endswith(".gz") else open
+    opener: Any = functools.partial(gzip.open, compresslevel=1) if name.endswith(".gz") else open
     with replacing(path) as partial, opener(partial, "wb") as stream:
         if header or binary or name.removesuffix(".gz").endswith(".vec"):
             stream.write(f"{shape[0]} {shape[1]}\n".encode())

@@ -68,7 +68,7 @@ class EDA(Augmenter):
 
 def read_synonyms(files: list[Path]) -> dict[str, list[str]]:
     """The lower-case words that share a synset. Names are capitalised, so they never match."""
-    synonyms = defaultdict(set)
+    synonyms: dict[str, set[str]] = defaultdict(set)
     for file in files:
         for line in file.read_text(encoding="latin-1").splitlines():
             if not line.startswith(" "):  # The licence is indented.

@@ -47,7 +47,7 @@ def mine_substitutes(rows: list[Row]) -> dict[str, list[str]]:
         for index, word in enumerate(words):
             if word.isalnum() and word.lower() not in ENGLISH_STOP_WORDS:
                 gaps[evidence, *words[:index], None, *words[index + 1 :]][label].add(word)
-    substitutes = defaultdict(list)
+    substitutes: dict[str, list[str]] = defaultdict(list)
     for fillers in gaps.values():
         for word in sorted(fillers[SUPPORTS]):
             substitutes[word] += sorted(
