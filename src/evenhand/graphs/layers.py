@@ -78,8 +78,9 @@ class ExpertLayer(nn.Module):
         scale = (self.norm_weight * (spread + EPSILON).rsqrt())[:, None]
         shift = self.norm_bias - scale[:, 0] * self.mean_scale * x.mean
         shares = self._route(x.values @ (scale * self.gate) + shift @ self.gate)
-        mixed = shares @ (shift @ self.experts)
-        for share, expert in zip(shares.split(1, 1), self.experts, strict=True):
+        experts = self.experts.unbind()
+        mixed = shares @ torch.stack([shift @ expert for expert in experts])
+        for share, expert in zip(shares.split(1, 1), experts, strict=True):
             mixed.addcmul_(share, x.values @ (scale * expert))
         return (graph @ mixed).add_(self.bias)
 
@@ -88,12 +89,11 @@ class ExpertLayer(nn.Module):
         return self.load.var(correction=0) / self.load.mean().square()
 
     def _route(self, gate: Tensor) -> Tensor:
-        logits, noise = gate.chunk(2, 1)
+        logits, noise = gate.T.contiguous().chunk(2)  # [experts, nodes]: long rows vectorise.
         if self.training:
             logits = logits + torch.randn_like(logits) * softplus(noise)
         # Over all experts: a softmax over the top k alone has no gradient when k is 1.
-        shares = logits.softmax(1)
-        is_kept = torch.zeros_like(shares).scatter_(1, logits.topk(self.top_k).indices, 1)
-        shares = shares * is_kept
-        self.load = shares.sum(0) / shares.sum()
-        return shares
+        chosen = logits.detach().topk(self.top_k, dim=0).indices
+        shares = logits.softmax(0) * torch.zeros_like(logits).scatter_(0, chosen, 1)
+        self.load = shares.sum(1) / shares.sum()
+        return shares.T

@@ -84,6 +84,8 @@ def _build(job: Result) -> "Parts":
     # joblib shares the cores out through this variable, which polars does not read.
     if threads := os.environ.get("OMP_NUM_THREADS"):
         os.environ.setdefault("POLARS_MAX_THREADS", threads)
+    # Huge pages for large tensors, which a big graph allocates anew in every step.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     is_first_job = gc.get_freeze_count() == 0
     gc.disable()
     try:
