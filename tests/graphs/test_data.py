@@ -1,3 +1,4 @@
+import re
 from itertools import combinations
 from pathlib import Path
 
@@ -64,6 +65,12 @@ def test_other_ways_to_write_the_edges(edges):
     assert load(edges).graph.edges.equal(load().graph.edges)
 
 
+def test_accents_match_however_they_are_encoded():
+    nodes = NODES.replace("\na,", "\né,").replace("Male", "mâle").replace("male ", "ma\u0302le.")
+    data = load(re.sub(r"\ba\b", "e\u0301", EDGES), nodes)
+    assert data.graph.edges.equal(load().graph.edges) and len(data.graph.group_names) == 2
+
+
 def test_what_is_merged_dropped_or_ignored_is_reported():
     edges = EDGES.replace("target", "target,weight") + "NA,007\n007,NA\na,a\n"
     report = load(
@@ -109,6 +116,7 @@ def test_a_fixed_split_seed_outlasts_the_jobs_seed():
         ({"edges": EDGES + "a,zed\n"}, "edges.csv, row 42: the node 'zed'"),
         ({"nodes": NODES.replace(",21,", ",NaN,")}, "nodes.csv, row 3: the feature age is 'NaN'"),
         ({"nodes": NODES.replace(",21,", ",,")}, "nodes.csv, row 3: the feature age"),
+        ({"nodes": re.sub(r",(\d\d),", r",\1 000,", NODES)}, "row 2 .*age is '20 000'"),
         ({"nodes": NODES + "a,male,1,x\n"}, "row 18: the node 'a' stands twice"),
         ({"edges": "source,target\na,b\nb,c\n"}, "edges.csv: too few edges"),
     ],

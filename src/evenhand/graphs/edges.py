@@ -63,6 +63,8 @@ class EdgeTables(GraphData):
         groups, group_names = read_groups(nodes, sensitive, [str(word) for word in self.missing])
 
         table, ends = read_pairs(self.source_name("edges"), ids, self.source, self.target)
+        if table.row_numbers[0] == 1 and "0" in ends and isinstance(self.sensitive, str):
+            self.remark("edges", "the first row names a node, so it is read as an edge")
         own = [table.require(name) for name in (self.split_column, self.time_column) if name]
         if ignored := [name for name in table.frame.columns if name not in [*ends, *own]]:
             self.remark("edges", f"ignored columns: {listing(ignored)}")

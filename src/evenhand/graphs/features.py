@@ -19,7 +19,8 @@ def categories(text: pl.Series) -> tuple[np.ndarray, list[str]]:
 
 
 def fold(text: pl.Series) -> pl.Series:
-    return plain_integers(text).str.to_lowercase().str.replace_all(r"\s+", " ")
+    plain = plain_integers(text.str.normalize("NFKC")).str.to_lowercase()
+    return plain.str.replace_all(r"\s+", " ").str.replace(r"\b\.$", "")
 
 
 def read_groups(table: Table, column: str, missing: list[str]) -> tuple[torch.Tensor, list[str]]:
@@ -67,7 +68,7 @@ def _numbers(table: Table, column: str) -> np.ndarray | None:
             values = text.str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$", "$1.$2").cast(
                 pl.Float64, strict=False
             )
-            if 2 * text.str.contains(r"^[-+.,\deE]*\d$").sum() <= text.count():
+            if 2 * text.str.contains(r"^[-+.,'\s\deE]*\d$").sum() <= text.count():
                 return None
         numbers = values.cast(pl.Float64).to_numpy()[:, None]
     is_bad = pl.Series(~np.isfinite(numbers).all(1))

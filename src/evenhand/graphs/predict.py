@@ -8,11 +8,11 @@ import polars as pl
 
 from evenhand.exports import Scores
 from evenhand.files.tables import Table, with_results, write_table
-from evenhand.graphs.reading import positions, read_pairs
+from evenhand.graphs.reading import plain_integers, positions, read_pairs
 from evenhand.graphs.thresholds import Thresholds
 
 EMBEDDINGS = "embeddings.parquet"
-LABELS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
+LABELS = {"1": True, "true": True, "0": False, "false": False}
 
 
 class Predictor:
@@ -64,6 +64,6 @@ def _labels(table: Table) -> pl.Series | None:
     if not column or table.text(column).is_null().all():
         return None
     written = table.text(column)
-    labels = written.str.to_lowercase().replace_strict(LABELS, default=None)
+    labels = plain_integers(written).str.to_lowercase().replace_strict(LABELS, default=None)
     table.refuse(labels.is_null(), "the label is {}, not 0 or 1", written)
     return labels

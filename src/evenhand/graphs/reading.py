@@ -44,10 +44,10 @@ def positions(written: pl.Series, ids: pl.Series) -> pl.Series:
     numbers = pl.Series(range(len(ids)))
     found = written.replace_strict(ids, numbers, default=None, return_dtype=pl.Int64)
     if found.has_nulls():
-        plain = plain_integers(ids)
+        plain = plain_integers(ids.str.normalize())
         is_clear = plain.is_unique()
         found = found.fill_null(
-            plain_integers(written).replace_strict(
+            plain_integers(written.str.normalize()).replace_strict(
                 plain.filter(is_clear),
                 numbers.filter(is_clear),
                 default=None,

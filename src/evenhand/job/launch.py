@@ -128,4 +128,5 @@ def _summarize(folder: Path, logger: dict[str, Any]) -> None:
 
     if any(folder.glob(f"*/{FILE}")):
         tables = compare_folders([folder], output=folder / "comparison")
-        Tracker(**logger).log_sweep(folder, tables)
+        if tables:
+            Tracker(**logger).log_sweep(folder, tables)

@@ -48,9 +48,9 @@ class TrackedRun:
                 f"rows/{name}": _table(frame.columns, frame.rows())
                 for name, frame in rows().items()
             }
-        self.run.log(media)
+        self.run.log(media | {"objective": job.objective_value()})
         # The summary holds the kept weights' figures, not the last epoch's.
-        self.run.summary.update(job.metrics | {"objective": job.objective_value()})
+        self.run.summary.update(job.metrics)
 
 
 @dataclass
@@ -74,10 +74,11 @@ class Tracker:
         name = " ".join(overrides) or "defaults"
         with self._start(name, "job", job.config | columns, folder, sweep) as run:
             run.define_metric("train/*", summary="min")
+            run.define_metric("objective", summary=job.objective["direction"])
             yield TrackedRun(run, self.upload_rows)
 
     def log_sweep(self, folder: Path, tables: list["Comparison"]) -> None:
-        if self._is_on() and tables:
+        if self._is_on():
             with self._start("sweep table", "table", {}, folder, folder) as run:
                 for table in tables:
                     records = table.records()

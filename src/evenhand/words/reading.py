@@ -19,6 +19,7 @@ BLOCK_BYTES = 2**24
 MAX_LINE_BYTES = 2**20
 # Real vectors pack to about a third of their size.
 MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 100, 2**26
+NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.IGNORECASE)
 Block = tuple[pl.Series, np.ndarray]
 
 
@@ -64,12 +65,12 @@ class VectorFile:
             if len(rest) == MAX_LINE_BYTES:
                 raise self._error(line + block.count(b"\n"), "the line is longer than a megabyte")
             block += rest
-            if not (found := re.search(rb"\S[^\n]*", block)):
+            if not (found := re.search(rb"\S[^\r\n]*", block)):
                 line += block.count(b"\n")
                 continue
             if b"\t" in found[0]:
                 block = block.replace(b"\t", b" ")
-            width = width or _count_numbers(found[0][:MAX_LINE_BYTES])
+            width = width or _count_last_numbers(found[0][:MAX_LINE_BYTES])
             if not width:
                 raise self._error(line, "expected a word and its numbers, with spaces between")
             if parsed := _parse_regular(block, width):
@@ -82,12 +83,15 @@ class VectorFile:
     def _parse_carefully(self, block: bytes, width: int, first_line: int) -> Block:
         """For a block with a blank line, a word with spaces in it, or a fault."""
         words, vectors = [], []
-        for line, text in enumerate(block.split(b"\n"), first_line):
+        for line, text in enumerate(block.splitlines(), first_line):
             word, *numbers = text.rstrip().rsplit(b" ", width)
             if not word and not numbers:
                 continue
-            if len(numbers) < width or _count_numbers(word):
-                raise self._error(line, f"expected {width} numbers, found {_count_numbers(text)}")
+            # A word can hold spaces, but numbers after them mean a long line, or two run together.
+            inside = _are_numbers(word)
+            if len(numbers) < width or any(inside[-1:]) or sum(inside) > 1:
+                found = sum(_are_numbers(text))
+                raise self._error(line, f"expected {width} numbers, found {found}")
             try:
                 words.append(word.decode())
                 vectors.append(np.array(numbers, dtype=np.float32))
@@ -176,11 +180,10 @@ def _parse_regular(block: bytes, width: int) -> Block | None:
     return None
 
 
-def _count_numbers(line: bytes) -> int:
-    """How many of the fields after the first, counted from the end, are numbers."""
-    count = 0
-    with suppress(ValueError):
-        for field in reversed(line.split()[1:]):
-            float(field)
-            count += 1
-    return count
+def _are_numbers(line: bytes) -> list[bool]:
+    """For each field after the first, whether it is a number."""
+    return [bool(NUMBER.fullmatch(field)) for field in line.split()[1:]]
+
+
+def _count_last_numbers(line: bytes) -> int:
+    return [*reversed(_are_numbers(line)), False].index(False)
