@@ -70,8 +70,9 @@ class Verifier(TaskModule):
         self.data = data
         self.network = self.new_network(data.classes)
         self.tokens, self.targets = {}, {}
+        sources = {name: str(paths[0]) for name, paths in data.files().items()}
         for name, frame in data.sets.items():
-            self.tokens[name] = self.network.tokenize(frame, f"the {name} set")
+            self.tokens[name] = self.network.tokenize(frame, sources.get(name, f"the {name} set"))
             self.targets[name] = metrics.targets_of(frame["label"], data.classes)
             data.report[name]["truncated"] = self.tokens[name][self.parts[0]].truncated_rows
         claims, labels = data.original_train["claim"], data.original_train["label"]

@@ -41,7 +41,8 @@ def run_job(config: DictConfig) -> float | None:
         result = _settle(job, folder, sweep)
     gc.collect()
     if result.status != "finished":
-        raise JobFailed(result.error)
+        # Hydra carries a sweep past an exception; alone, it would only repeat the error.
+        raise JobFailed(result.error) if sweep else SystemExit(1)
     return result.objective_value()
 
 
