@@ -5,8 +5,8 @@ import io
 import numpy as np
 from matplotlib.figure import Figure
 
+from evenhand.compare.rows import Row
 from evenhand.compare.statistics import pareto_front
-from evenhand.compare.table import Row
 
 MOST_LABELS = 20
 

@@ -1,60 +1,14 @@
 """One task's runs as a table: a row for each setting, summarised over its seeds."""
 
-import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from evenhand.compare.statistics import Difference, Summary
+from evenhand.compare.rows import Row, label
+from evenhand.compare.statistics import Difference
 from evenhand.errors import InputError, suggest
 from evenhand.files.cache import digest
 from evenhand.result import Result
-
-
-@dataclass
-class Row:
-    """Runs that differ only in their seed."""
-
-    first: Result
-    settings: dict[str, Any]
-    seeds: dict[int, Result] = field(default_factory=dict)
-    labels: dict[str, str] = field(default_factory=dict)  # What sets it apart from other rows.
-    is_best: bool = False
-    baseline: "Row | None" = None
-
-    def values(self, metric: str) -> dict[int, float]:
-        found = {seed: run.metrics.get(metric) for seed, run in self.seeds.items()}
-        return {seed: value for seed, value in found.items() if value is not None}
-
-    def summary(self, metric: str) -> Summary:
-        return Summary.of(list(self.values(metric).values()))
-
-    def difference(self, metric: str) -> Difference | None:
-        if self.baseline is None or self.baseline is self:
-            return None
-        return Difference.of(self.values(metric), self.baseline.values(metric))
-
-    def data(self) -> str:
-        """Equal for rows that were scored on the same data. Augmenters only add to training."""
-        own = {key: value for key, value in self.settings.items() if key.startswith("data.")}
-        facts = self.first.data
-        return digest(
-            [
-                own,
-                {
-                    name: facts[name].get("sha256")
-                    for name in facts
-                    if not name.startswith("augment")
-                },
-            ]
-        )
-
-    def name(self) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.labels.items() if value)
-
-    def matches(self, conditions: dict[str, str]) -> bool:
-        known = self.settings | self.first.choices
-        return all(key in known and _text(known[key]) == value for key, value in conditions.items())
 
 
 @dataclass
@@ -146,7 +100,7 @@ def comparisons(
 
 
 def _comparison(task: str, rows: list[Row], metrics: list[str] | None) -> Comparison:
-    _label(rows)
+    label(rows)
     rows.sort(key=lambda row: [row.labels["data"], *map(_order, row.labels.values())])
     headline = [name for row in rows for name in row.first.headline]
     names = [name for name in metrics or [] if any(name in row.first.metrics for row in rows)]
@@ -159,45 +113,6 @@ def _comparison(task: str, rows: list[Row], metrics: list[str] | None) -> Compar
         if scored := [(sign * mean, row) for mean, row in means if mean is not None]:
             max(scored, key=lambda pair: pair[0])[1].is_best = True
     return table
-
-
-def _label(rows: list[Row]) -> None:
-    """Show the choices that differ, then the keys that differ although the choices do not."""
-    groups = dict.fromkeys(
-        group for row in rows for group in row.first.choices if group != "logger"
-    )
-    shown = [
-        "model",
-        "data",
-        *(g for g in groups if len({row.first.choices.get(g) for row in rows}) > 1),
-    ]
-    alike = defaultdict(list)
-    for row in rows:
-        row.labels = {group: row.first.choices.get(group) or "" for group in shown}
-        alike[tuple(row.labels.values())].append(row)
-    keys = [key for twins in alike.values() for key in _differing([row.settings for row in twins])]
-    # An override whose value varies matters too, even where the rows differ without it.
-    overridden = {
-        word.partition("=")[0].lstrip("+") for row in rows for word in row.first.overrides
-    }
-    keys += [
-        key
-        for key in sorted(overridden)
-        if len({_text(r.settings[key]) for r in rows if key in r.settings}) > 1
-    ]
-    for row in rows:
-        row.labels |= {key: _text(row.settings[key]) if key in row.settings else "" for key in keys}
-    if len({row.name() for row in rows}) < len(rows):
-        for row in rows:
-            origin = digest([row.first.input_hashes(), row.first.versions.get("evenhand")])
-            row.labels["inputs and version"] = origin[:8]
-
-
-def _differing(settings: list[dict[str, Any]]) -> list[str]:
-    if len(settings) == 1:
-        return []
-    keys = dict.fromkeys(key for each in settings for key in each)
-    return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]
 
 
 def _set_baselines(tables: list[Comparison], baseline: str) -> None:
@@ -214,10 +129,6 @@ def _set_baselines(tables: list[Comparison], baseline: str) -> None:
             row.baseline, is_found = matches[0], True
     if not is_found:
         raise InputError(f"--baseline {baseline} fits no row; write it like model=gcn")
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _order(label: str) -> tuple[float, str]:

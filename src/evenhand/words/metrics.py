@@ -7,10 +7,11 @@ from torch import Tensor
 from evenhand.words import residual
 from evenhand.words.known import KnownWords
 from evenhand.words.residual import WordPool
-from evenhand.words.utility import MIN_COVERAGE, NOT_COVERED
+from evenhand.words.utility import MIN_COVERAGE, NOT_COVERED, similarity_kept
 from evenhand.words.weat import weat
 
 Metrics = dict[str, tuple[float | None, str]]
+COMPARED_WORDS = 1000
 NO_SPREAD = "all the words are equally associated, up to rounding"
 
 
@@ -44,3 +45,22 @@ def residual_metrics(vectors: Any, pool: WordPool, seed: int) -> Metrics:
     for kernel in ("linear", "rbf"):
         scores[f"{kernel}_probe"] = residual.probe_accuracy(vectors[rows], classes, kernel)
     return {name: (value, residual.TOO_FEW) for name, value in scores.items()}
+
+
+def change_metrics(before: Tensor, after: Any, pool: WordPool) -> Metrics:
+    rows = pool.rows[:COMPARED_WORDS]
+    return {"similarity_kept": (similarity_kept(before[rows], after[rows]), residual.TOO_FEW)}
+
+
+def tuning_metrics(before: Tensor, after: Any, pool: WordPool, seed: int) -> Metrics:
+    """Figures that use no test set, and their `tradeoff`, which is the task's objective."""
+    metrics = residual_metrics(after, pool, seed) | change_metrics(before, after, pool)
+    weights = {"similarity_kept": 1, "cluster_accuracy": -0.25, "linear_probe": -0.25}
+    terms = [
+        weight * value
+        for name, weight in weights.items()
+        if (value := metrics[name][0]) is not None
+    ]
+    return metrics | {
+        "tradeoff": (sum(terms) if len(terms) == len(weights) else None, residual.TOO_FEW)
+    }

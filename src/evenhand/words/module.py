@@ -10,17 +10,16 @@ from torch import Tensor
 
 from evenhand.errors import InputError
 from evenhand.files.tables import write_table
-from evenhand.subspace import Eraser, centred_sets, principal_directions, span
+from evenhand.subspace import Eraser
 from evenhand.task import Count, Fraction, Natural, TaskModule, configurable
-from evenhand.words import examples, plots, residual, utility
+from evenhand.words import examples, metrics, plots, residual
 from evenhand.words.data import WordData
 from evenhand.words.debiaser import Debiaser, Protection
+from evenhand.words.direction import bias_subspace
 from evenhand.words.known import FREQUENT
-from evenhand.words.metrics import Metrics, lexicon_metrics, residual_metrics
 from evenhand.words.specific import MIN_SEEDS, fit_classifier
+from evenhand.words.utility import NOT_COVERED, Benchmarks
 from evenhand.words.writing import write_vectors
-
-COMPARED_WORDS = 1000
 
 
 @configurable
@@ -50,60 +49,38 @@ class HardDebias(TaskModule):
         return Eraser.orthogonal(self.basis)
 
     def training_step(self, *_: Any) -> None:
-        sets = self.before[torch.tensor(self.known.defining)]  # [sets, classes, d]
-        self.basis: Tensor = torch.nn.Buffer(self._find_subspace(sets))
-        protection, words = self._find_specific(), self.known.words
-        # The same words are scored whatever the method protects.
-        frequent = words.head(FREQUENT)
-        is_plain = frequent.str.contains(r"^[\p{L}\p{M}]+$") & frequent.is_first_distinct()
-        is_neutral = torch.tensor(
-            (is_plain & ~frequent.is_in(self.known.specific_words())).to_numpy()
-        )
-        is_neutral &= ~(
-            protection.covers(frequent, self.before[:FREQUENT])
-            | self.data.vocabulary.is_zero[:FREQUENT]
-        )
-        # As Gonen and Goldberg do, rank by one set (she - he), not by the removed direction.
-        axes = centred_sets([self.before[self.known.rank_by]])
-        self.pools = residual.thirds(is_neutral.nonzero()[:, 0], self.before, axes, self.seed)
-        equalized = [words.gather(rows).to_list() for rows in self.known.equalize if self.equalize]
-        self.debiaser = Debiaser(
-            self.fit_eraser(), self.basis, protection, equalized, self.strength
-        )
+        known = self.known
+        sets = self.before[torch.tensor(known.defining)]
+        basis, self.variance_shares = bias_subspace(sets, self.subspace, self.k or known.k)
+        self.basis: Tensor = torch.nn.Buffer(basis)
+        equalized = [known.words.gather(rows).to_list() for rows in known.equalize if self.equalize]
+        if any(len(words) - 1 > len(basis) for words in equalized):
+            raise InputError("equalizing would merge words: sets of n need model.k >= n - 1")
+        protection = self._find_specific()
+        self.pools = residual.thirds(self.data.vocabulary, known, protection, self.seed)
+        self.debiaser = Debiaser(self.fit_eraser(), basis, protection, equalized, self.strength)
         self.after = self.debiaser.on(self.data.vocabulary)
+        self.details["explained_variance"] = self.variance_shares.tolist()
         self.details["protected_words"] = int(self.after.is_kept.sum())
         self.trainer.should_stop = True
 
     def configure_optimizers(self) -> None:
         return None
 
-    def yardstick(self) -> Tensor:
-        """The directions that bias is measured along. Removing more of them does not change it."""
-        return self.basis[: self.known.k]
-
     def test_step(self, *_: Any) -> None:
-        benchmarks = utility.Benchmarks(self.data.vocabulary)
+        benchmarks = Benchmarks(self.data.vocabulary)
+        # Removing more directions than the lexicon's must not change what is measured.
+        yardstick = self.basis[: self.known.k]
         for stage, vectors in self._stages().items():
-            self._record(stage, lexicon_metrics(vectors, self.known, self.yardstick()))
-            self._record(stage, residual_metrics(vectors, self.pools["test"], self.seed))
+            self._record(stage, metrics.lexicon_metrics(vectors, self.known, yardstick))
+            self._record(stage, metrics.residual_metrics(vectors, self.pools["test"], self.seed))
             self._record(
-                stage, {k: (v, utility.NOT_COVERED) for k, v in benchmarks.scores(vectors).items()}
+                stage, {k: (v, NOT_COVERED) for k, v in benchmarks.scores(vectors).items()}
             )
-        self._record("val", residual_metrics(self.after, self.pools["val"], self.seed))
-        for stage, pool in (("val", "val"), ("after", "test")):
-            rows = self.pools[pool].rows[:COMPARED_WORDS]
-            kept = utility.similarity_kept(self.before[rows], self.after[rows])
-            self.record(f"{stage}/similarity_kept", kept, residual.TOO_FEW)
-        kept, cluster, probe = (
-            self.metrics[f"val/{name}"]
-            for name in ("similarity_kept", "cluster_accuracy", "linear_probe")
+        self._record("after", metrics.change_metrics(self.before, self.after, self.pools["test"]))
+        self._record(
+            "val", metrics.tuning_metrics(self.before, self.after, self.pools["val"], self.seed)
         )
-        tradeoff = (
-            None
-            if kept is None or cluster is None or probe is None
-            else kept - (cluster + probe) / 4
-        )
-        self.record("val/tradeoff", tradeoff, residual.TOO_FEW)
 
     def headline(self) -> list[str]:
         names = ("direct_bias", "cluster_accuracy", "wordsim353")
@@ -120,10 +97,8 @@ class HardDebias(TaskModule):
         figures = {"explained_variance": plots.explained_variance(self.variance_shares)}
         if rows := self.known.neutral:
             before, after = (vectors[rows] @ self.basis[0] for vectors in self._stages().values())
-            words, towards = (
-                self.known.words.gather(rows).to_list(),
-                self.known.words[self.known.defining[0][0]],
-            )
+            words = self.known.words.gather(rows).to_list()
+            towards = self.known.words[self.known.defining[0][0]]
             figures["neutral_words"] = plots.leaning(words, before, after, towards)
         return figures
 
@@ -146,30 +121,6 @@ class HardDebias(TaskModule):
             self.after.blocks(),
             self.before.shape,
             self.data.has_header,
-        )
-
-    def _find_subspace(self, sets: Tensor) -> Tensor:
-        k, classes = self.k or self.known.k, self.known.num_classes
-        directions, self.variance_shares = principal_directions(centred_sets(list(sets)))
-        if self.subspace == "mean":
-            if classes > 2:
-                raise InputError(
-                    f"model.subspace=mean needs pairs, and the lexicon has {classes} classes"
-                )
-            directions, k = span((sets[:, 0] - sets[:, 1]).mean(0, keepdim=True)), 1
-        if k > len(directions) or k >= sets.shape[2]:
-            raise InputError(
-                f"model.k={k}, but the defining words span "
-                f"{len(directions)} of {sets.shape[2]} dimensions"
-            )
-        if self.equalize and k < max(map(len, self.known.equalize), default=0) - 1:
-            raise InputError(
-                f"model.k={k} would merge the words of an equalized set; sets of n need k >= n - 1"
-            )
-        self.details["explained_variance"] = self.variance_shares.tolist()
-        return (
-            directions[:k]
-            * torch.where(directions[:k] @ (sets[0, 0] - sets[0, 1]) < 0, -1, 1)[:, None]
         )
 
     def _find_specific(self) -> Protection:
@@ -195,6 +146,6 @@ class HardDebias(TaskModule):
     def _stages(self) -> dict[str, Any]:
         return {"before": self.before, "after": self.after}
 
-    def _record(self, stage: str, metrics: Metrics) -> None:
-        for name, (value, why_undefined) in metrics.items():
+    def _record(self, stage: str, scores: metrics.Metrics) -> None:
+        for name, (value, why_undefined) in scores.items():
             self.record(f"{stage}/{name}", value, why_undefined)

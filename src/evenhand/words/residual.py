@@ -10,6 +10,11 @@ from sklearn.svm import SVC
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from evenhand.subspace import centred_sets
+from evenhand.words.debiaser import Protection
+from evenhand.words.known import FREQUENT, KnownWords
+from evenhand.words.vocabulary import Vocabulary
+
 CLUSTERED_SHARE, PROBED_SHARE = 0.01, 0.05
 MIN_PER_CLASS = 10
 TOO_FEW = f"too few neutral words: each class needs {MIN_PER_CLASS} among the most biased"
@@ -32,8 +37,17 @@ class WordPool:
         ).repeat_interleave(count)
 
 
-def thirds(rows: Tensor, vectors: Tensor, axes: Tensor, seed: int) -> dict[str, WordPool]:
-    """Words to fit on, to validate on and to test on. `axes` points to each class, [classes, d]."""
+def thirds(
+    vocabulary: Vocabulary, known: KnownWords, protection: Protection, seed: int
+) -> dict[str, WordPool]:
+    """The frequent neutral words, split into those to fit on, to validate on and to test on."""
+    words, vectors = vocabulary.words.head(FREQUENT), vocabulary.vectors
+    is_plain = words.str.contains(r"^[\p{L}\p{M}]+$") & words.is_first_distinct()
+    is_unlisted = torch.tensor((is_plain & ~words.is_in(known.specific_words())).to_numpy())
+    is_kept = protection.covers(words, vectors[:FREQUENT]) | vocabulary.is_zero[:FREQUENT]
+    rows = (is_unlisted & ~is_kept).nonzero()[:, 0]
+    # As in the paper, one set (she - he) ranks the words, not the direction that is removed.
+    axes = centred_sets([vectors[known.rank_by]])
     order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(seed))
     parts = (rows[part].sort().values for part in order.tensor_split(3))
     return {
