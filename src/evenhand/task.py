@@ -4,25 +4,15 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform
 
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
-from pydantic import Field
 from pytorch_lightning import LightningDataModule, LightningModule
 from torch import Tensor
 
 T = TypeVar("T")
-
-# The job checks settings against a constructor's annotations before it loads any data.
-Count = Annotated[int, Field(ge=1)]
-Natural = Annotated[int, Field(ge=0)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-Fraction = Annotated[float, Field(ge=0, le=1)]
-Share = Annotated[float, Field(gt=0, lt=1)]
-Dropout = Annotated[float, Field(ge=0, lt=1)]
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(field,))

@@ -13,7 +13,8 @@ from evenhand.claims.ngrams import ClaimNgrams
 from evenhand.claims.reweighting import example_weights
 from evenhand.claims.tokens import length_batches
 from evenhand.console import track
-from evenhand.task import Count, Share, Weight, configurable, derive_seed
+from evenhand.ranges import Count, Share, Weight
+from evenhand.task import configurable, derive_seed
 
 
 class ClaimOnly(Verifier):

@@ -12,7 +12,8 @@ from evenhand.claims.fusion import Fusion
 from evenhand.claims.module import Verifier
 from evenhand.claims.network import Network
 from evenhand.errors import InputError
-from evenhand.task import Positive, Weight, configurable
+from evenhand.ranges import Positive, Weight
+from evenhand.task import configurable
 
 
 @configurable

@@ -11,7 +11,8 @@ from evenhand.claims.reading import LABELS, Columns, Label
 from evenhand.errors import InputError, listing
 from evenhand.files.cache import existing_file
 from evenhand.files.tables import Table, read_table
-from evenhand.task import Count, Natural, Share, TaskData, configurable
+from evenhand.ranges import Count, Natural, Share
+from evenhand.task import TaskData, configurable
 
 
 @configurable

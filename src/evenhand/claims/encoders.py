@@ -12,7 +12,7 @@ from evenhand.claims.tokens import Reader, Tokens
 from evenhand.console import track
 from evenhand.errors import InputError
 from evenhand.files.hub import model_folder, quiet_transformers
-from evenhand.task import Dropout, Positive
+from evenhand.ranges import Dropout, Positive
 
 TOKENS_PER_BATCH = 4096
 

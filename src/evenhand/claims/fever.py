@@ -10,7 +10,8 @@ from evenhand.claims.reading import NOT_ENOUGH_INFO, Columns, sentences
 from evenhand.files.cache import cached, content_hash
 from evenhand.files.downloads import fetch, fetch_folder
 from evenhand.files.tables import Table, read_table
-from evenhand.task import Count, configurable
+from evenhand.ranges import Count
+from evenhand.task import configurable
 
 HELD_OUT = 0.05
 ALSO_IN_SYMMETRIC = "117938"

@@ -20,16 +20,8 @@ from evenhand.claims.optimizer import adamw
 from evenhand.claims.tokens import length_batches
 from evenhand.files.hub import model_files
 from evenhand.files.tables import write_table
-from evenhand.task import (
-    Count,
-    Dropout,
-    Natural,
-    Positive,
-    TaskModule,
-    Weight,
-    configurable,
-    derive_seed,
-)
+from evenhand.ranges import Count, Dropout, Natural, Positive, Weight
+from evenhand.task import TaskModule, configurable, derive_seed
 
 
 @configurable

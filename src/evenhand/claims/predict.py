@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 import torch
 
-from evenhand.claims import metrics
 from evenhand.claims.network import Network
 from evenhand.claims.reading import Columns
 from evenhand.exports import Scores
@@ -49,6 +48,8 @@ class Predictor:
                 f"{truncated:,} rows were cut to {self.network.max_length} tokens"
             )
         if "label" in frame:
+            from evenhand.claims import metrics  # It takes seconds to import.
+
             classes = self.network.classes
             verdicts = {
                 name.removeprefix("verdict"): metrics.targets_of(predictions[name], classes)

@@ -5,7 +5,8 @@ import polars as pl
 
 from evenhand.claims.data import ClaimsData
 from evenhand.claims.reading import REFUTES, SUPPORTS
-from evenhand.task import Count, Fraction, configurable
+from evenhand.ranges import Count, Fraction
+from evenhand.task import configurable
 
 THINGS = ["door", "car", "house", "boat", "chair", "coat", "roof", "table", "wall", "train"]
 PLACES = ["paris", "lima", "oslo", "cairo", "tokyo", "delhi", "rome", "berlin", "sydney", "dublin"]

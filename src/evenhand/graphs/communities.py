@@ -7,7 +7,8 @@ from pydantic import Field
 
 from evenhand.graphs.data import GraphData, numbered_graph
 from evenhand.graphs.graph import Graph, pair_ends, pair_keys
-from evenhand.task import Count, Fraction, configurable
+from evenhand.ranges import Count, Fraction
+from evenhand.task import configurable
 
 CIRCLE_SIZE = 100
 STRAY_SHARE = 0.1

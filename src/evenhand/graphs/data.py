@@ -14,7 +14,8 @@ from evenhand.errors import InputError
 from evenhand.files.cache import cache_folder, cached, content_hash
 from evenhand.files.downloads import fetch_folder
 from evenhand.graphs.graph import MAX_GROUPS, UNKNOWN, Graph, split_edges
-from evenhand.task import Natural, Share, TaskData, configurable
+from evenhand.ranges import Natural, Share
+from evenhand.task import TaskData, configurable
 
 
 @configurable

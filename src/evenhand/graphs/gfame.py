@@ -19,7 +19,8 @@ from evenhand.graphs.metrics import auc
 from evenhand.graphs.module import LinkModule
 from evenhand.graphs.regularizers import Regularizers
 from evenhand.graphs.sparse import SparseMatrix, adjacency, pair_scores
-from evenhand.task import Count, Dropout, Natural, Positive, Weight, configurable, derive_seed
+from evenhand.ranges import Count, Dropout, Natural, Positive, Weight
+from evenhand.task import configurable, derive_seed
 
 
 @configurable

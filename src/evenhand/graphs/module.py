@@ -20,7 +20,8 @@ from evenhand.graphs.postprocess import Postprocess
 from evenhand.graphs.predict import EMBEDDINGS
 from evenhand.graphs.smoothing import smoothed
 from evenhand.graphs.sparse import adjacency, pair_scores
-from evenhand.task import Natural, TaskModule, configurable
+from evenhand.ranges import Natural
+from evenhand.task import TaskModule, configurable
 
 
 @configurable

@@ -9,8 +9,8 @@ from torch import Tensor
 from evenhand.errors import InputError
 from evenhand.graphs.graph import UNKNOWN
 from evenhand.graphs.thresholds import Thresholds, best_threshold, fair_thresholds
+from evenhand.ranges import Fraction
 from evenhand.subspace import Eraser, span
-from evenhand.task import Fraction
 
 
 @dataclass

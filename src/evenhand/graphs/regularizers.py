@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import normalize, softplus
 
-from evenhand.task import Count, Positive, Weight
+from evenhand.ranges import Count, Positive, Weight
 
 
 @dataclass

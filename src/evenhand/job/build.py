@@ -13,8 +13,9 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from evenhand.errors import InputError, suggest
 from evenhand.job.tracking import Tracker
 from evenhand.job.trainer import trainer_arguments
+from evenhand.ranges import Natural, Weight
 from evenhand.result import Result
-from evenhand.task import Natural, TaskData, TaskModule, Weight
+from evenhand.task import TaskData, TaskModule
 
 PLAIN = (str, int, float, list, dict, type(None))
 

@@ -6,8 +6,9 @@ from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 
 from evenhand.errors import InputError
+from evenhand.ranges import Count, Share
 from evenhand.subspace import Eraser, principal_directions, span
-from evenhand.task import Count, Share, configurable
+from evenhand.task import configurable
 from evenhand.words import residual
 from evenhand.words.module import HardDebias
 

@@ -10,8 +10,9 @@ from torch import Tensor
 
 from evenhand.errors import InputError
 from evenhand.files.tables import write_table
+from evenhand.ranges import Count, Fraction, Natural
 from evenhand.subspace import Eraser
-from evenhand.task import Count, Fraction, Natural, TaskModule, configurable
+from evenhand.task import TaskModule, configurable
 from evenhand.words import examples, metrics, plots, residual
 from evenhand.words.data import WordData
 from evenhand.words.debiaser import Debiaser, Protection

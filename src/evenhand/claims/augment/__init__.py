@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from evenhand.files.cache import cached, content_hash, digest
-from evenhand.task import Count, Natural
+from evenhand.ranges import Count, Natural
 
 Row = tuple[str, str, str]  # claim, evidence, label
 SCHEMA = dict.fromkeys(["claim", "evidence", "label"], pl.String)

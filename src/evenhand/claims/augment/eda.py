@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from evenhand.claims.augment import Augmenter, Row
 from evenhand.errors import InputError
-from evenhand.task import Fraction
+from evenhand.ranges import Fraction
 
 PROTECTED = re.compile(
     r"\d|n['\u2019]t\b|\b(no|not|never|none|nor|neither|nobody|nothing|cannot|without|only|zero|one"

@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from evenhand.claims.augment import Augmenter, Row
 from evenhand.claims.augment.contrast import contrast_rows, replace_once, words_of
 from evenhand.claims.reading import REFUTES, SUPPORTS
-from evenhand.task import Fraction
+from evenhand.ranges import Fraction
 
 
 @dataclass(kw_only=True)
