@@ -9,6 +9,7 @@ from rich.table import Table
 from tqdm import tqdm
 
 T = TypeVar("T")
+MOST_SIDEWAYS = 5  # A table that is too wide is turned on its side, if it has few rows.
 
 # No markup: names and messages hold the user's text.
 _messages = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -31,14 +32,18 @@ def track(batches: Iterable[T], description: str, total: int | None = None) -> I
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for name in header:
-        table.add_column(name, overflow="fold")
-    for row in rows:
-        table.add_row(*row)
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 1000  # A log file has no right edge.
+    lines = [header, *rows]
+    widths = [max(map(len, column)) + 3 for column in zip(*lines, strict=True)]
+    if sum(widths) > console.width and len(lines) <= MOST_SIDEWAYS < len(header):
+        lines = list(zip(*lines, strict=True))
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in lines[0]:
+        table.add_column(name, overflow="fold")
+    for line in lines[1:]:
+        table.add_row(*line)
     if title:
         console.print(title, style="bold", soft_wrap=True)
     console.print(table)

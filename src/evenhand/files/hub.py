@@ -1,9 +1,11 @@
 """Pretrained models: a local folder, or a name on the Hugging Face hub."""
 
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from huggingface_hub import HfApi, snapshot_download
+from huggingface_hub.utils import disable_progress_bars
 
 from evenhand.errors import InputError
 from evenhand.files.downloads import CONNECT_SECONDS
@@ -51,6 +53,8 @@ def quiet_transformers() -> None:
 
 
 def _snapshot(name: str, offline: bool) -> Path | None:
+    if not sys.stderr.isatty():
+        disable_progress_bars()
     for weights in WEIGHTS:
         folder = snapshot_download(
             name,
