@@ -9,7 +9,6 @@ from rich.table import Table
 from tqdm import tqdm
 
 T = TypeVar("T")
-MOST_SIDEWAYS = 5  # A table that is too wide is turned on its side, if it has few rows.
 
 # No markup: names and messages hold the user's text.
 _messages = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -31,22 +30,30 @@ def track(batches: Iterable[T], description: str, total: int | None = None) -> I
             bar.update()
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], title: str = "", labels: int | None = None
+) -> None:
+    """A table that is too wide comes in parts, each of which repeats the first `labels` columns."""
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 1000  # A log file has no right edge.
-    lines = [header, *rows]
-    widths = [max(map(len, column)) + 3 for column in zip(*lines, strict=True)]
-    if sum(widths) > console.width and len(lines) <= MOST_SIDEWAYS < len(header):
-        lines = list(zip(*lines, strict=True))
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for name in lines[0]:
-        table.add_column(name, overflow="fold")
-    for line in lines[1:]:
-        table.add_row(*line)
     if title:
         console.print(title, style="bold", soft_wrap=True)
-    console.print(table)
+    lines = [header, *rows]
+    widths = [max(map(len, column)) + 3 for column in zip(*lines, strict=True)]
+    repeated = list(range(labels or len(header)))
+    parts = [list(repeated)]
+    for column in range(len(repeated), len(header)):
+        if parts[-1] != repeated and sum(widths[c] for c in [*parts[-1], column]) > console.width:
+            parts.append(list(repeated))
+        parts[-1].append(column)
+    for part in parts:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+        for column in part:
+            table.add_column(header[column], overflow="fold")
+        for line in lines[1:]:
+            table.add_row(*(line[column] for column in part))
+        console.print(table)
 
 
 def print_metrics(metrics: Mapping[str, float | None], notes: Mapping[str, str]) -> None:

@@ -18,7 +18,7 @@ def compare_folders(
     finished, problems = find_runs(folders)
     tables = comparisons(finished, metrics, baseline)
     for table in tables:
-        print_table(table.header(), table.cells(), table.caption())
+        print_table(table.header(), table.cells(), table.caption(), 1 + len(table.rows[0].labels))
     if problems:
         print_table(["status", "job", "cause"], problems, "Jobs without a result")
     if output:
