@@ -15,5 +15,3 @@ model:
 trainer:
   max_epochs: 1
   max_steps: 200
-  val_check_interval: 200
-  precision: bf16-mixed
