@@ -67,7 +67,7 @@ def epoch():
 
 def target():
     ratios = []
-    for seed in range(3):
+    for seed in range(5):
         theirs, ours = race(Planetoid(name="Cora", seed=seed), ALL, 150, seed, our_epochs=300)
         their_time, best = max(theirs, key=lambda point: point[1])
         our_time = next((time for time, auc in ours if auc >= best), float("inf"))
