@@ -15,10 +15,14 @@ from evenhand.usage import usage
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    commands = {"compare": compare, "predict": predict, "fetch": fetch}
+    with_own_help = {"compare": compare, "predict": predict}
     try:
-        if arguments and arguments[0] in commands:
-            commands[arguments[0]](arguments[1:])
+        if arguments and arguments[0] in with_own_help:
+            with_own_help[arguments[0]](arguments[1:])
+        elif {"-h", "--help"} & set(arguments):
+            print(usage())
+        elif arguments[:1] == ["fetch"]:
+            fetch(arguments[1:])
         else:
             run(arguments)
     except JobFailed:
@@ -31,18 +35,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def run(arguments: list[str]) -> None:
-    if {"-h", "--help"} & set(arguments):
-        print(usage())
-        return
     from evenhand.job.launch import run_jobs
 
     run_jobs(arguments)
 
 
 def fetch(arguments: list[str]) -> None:
-    if {"-h", "--help"} & set(arguments):
-        print(usage())
-        return
     from evenhand.job.launch import fetch_inputs
 
     fetch_inputs(arguments)
