@@ -122,3 +122,10 @@ def test_a_failing_write_fails_the_job_and_leaves_no_half(sweep, error_of, monke
 def test_checkpoints_stay_on_request(run, small_graph):
     (checkpoint,) = run(*small_graph, "checkpoint.keep=true").folder.glob("checkpoints/*")
     assert "layers.0.experts" in torch.load(checkpoint, weights_only=True)["state_dict"]
+
+
+def test_the_users_own_checkpoints_in_the_run_folder_stay(run, small_graph):
+    Path("checkpoints").mkdir()
+    Path("checkpoints/mine.ckpt").touch()
+    run(*small_graph, "checkpoint.every_seconds=0", folder=".")
+    assert [file.name for file in Path("checkpoints").iterdir()] == ["mine.ckpt"]

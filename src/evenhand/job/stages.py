@@ -4,7 +4,7 @@ import logging
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import yaml
@@ -55,12 +55,20 @@ def run_stages(job: Result, parts: Parts, folder: Path, sweep: Path | None) -> N
         run.log_result(job, folder, model.rows)
     remove(folder / EXPORTING)
     if not parts.checkpoint.keep:
-        remove(folder / CHECKPOINTS)
+        _remove_checkpoints(folder / CHECKPOINTS)
 
 
 def checkpoint_file(job: Result, folder: Path) -> Path:
     """Named by the job's origin, so that no other job resumes from it."""
     return folder / CHECKPOINTS / f"{digest(origin(job))[:12]}.ckpt"
+
+
+def _remove_checkpoints(folder: Path) -> None:
+    """Only those that jobs wrote: `hydra.run.dir` can name a folder that holds the user's own."""
+    for path in [*folder.glob("[0-9a-f]" * 12 + ".ckpt"), *folder.glob(f"{PARTIAL}*")]:
+        remove(path)
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _prepare_folder(job: Result, folder: Path) -> None:
