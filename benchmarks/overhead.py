@@ -21,11 +21,11 @@ def sweep(folder, jobs, logger):
     return total - work, peak
 
 
-def many_runs(model, folder):
-    for index in range(1000):
+def many_runs(model, folder, count=1000, seeds=10):
+    for index in range(count):
         config = model.config | {
-            "seed": index % 10,
-            "model": model.config["model"] | {"lr": index // 10},
+            "seed": index % seeds,
+            "model": model.config["model"] | {"lr": index // seeds},
         }
         metrics = {name: random.random() for name in model.metrics}
         replace(model, config=config, metrics=metrics).write(folder / str(index))
@@ -45,3 +45,8 @@ if __name__ == "__main__":
         runs = ["compare", str(scratch / "runs")]
         print(f"compare, 1,000 runs: {evenhand(*runs)[0]:.2f} s")
         print(f"with all files: {evenhand(*runs, '--output', str(scratch / 'report'))[0]:.2f} s")
+        model = Result.read(scratch / "runs/0")
+        for count in (1000, 5000):
+            many_runs(model, scratch / str(count), count, seeds=1)
+            took = evenhand("compare", str(scratch / str(count)))[0]
+            print(f"compare, {count:,} distinct settings: {took:.2f} s")

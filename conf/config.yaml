@@ -28,4 +28,4 @@ hydra:
     chdir: false
   callbacks:
     sweep:
-      _target_: evenhand.job.launch.SweepFolder
+      _target_: evenhand.job.sweep.SweepStart

@@ -1,5 +1,7 @@
+import functools
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -92,7 +94,11 @@ def start():
     def start_process(*arguments, **environment):
         command = [sys.executable, "-m", "evenhand", *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(command, env=os.environ | environment, **pipes)
+        # A group of its own, to be signalled as a terminal does. A shell's background job, such
+        # as these tests may be, hands down an ignored SIGINT.
+        heed_sigint = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        group = {"start_new_session": True, "preexec_fn": heed_sigint}
+        return subprocess.Popen(command, env=os.environ | environment, **pipes, **group)
 
     return start_process
 

@@ -6,8 +6,9 @@ val_share: 0.1
 claim: null  # column names, where they are not the usual ones
 evidence: null
 label: null
-labels: null  # other spellings, as in '{0: SUPPORTS, 1: REFUTES}'
-drop_incomplete: false  # true drops and counts the rows without claim or evidence text
+labels: null  # other spellings, as in '{0: SUPPORTS, 1: REFUTES, -1: null}'; null drops
+drop_incomplete: false  # true drops and counts the rows without a claim, evidence or label
+keep_empty_evidence: false  # true keeps the rows without evidence
 train_rows: null
 test_sets: null
 split_seed: 0

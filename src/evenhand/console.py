@@ -1,5 +1,7 @@
 """What the user sees: results on standard output, messages and progress on standard error."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
@@ -8,14 +10,32 @@ from rich.console import Console
 from rich.table import Table
 from tqdm import tqdm
 
+from evenhand.errors import listing
+
 T = TypeVar("T")
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 # No markup: names and messages hold the user's text.
 _messages = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def say(message: str, style: str | None = None) -> None:
-    _messages.print(message, style=style)
+    _messages.print(printable(message), style=style)
+
+
+def say_folded(notes: Iterable[tuple[str, str]], style: str | None = None) -> None:
+    """One line for each distinct note, with the names of all that it applies to."""
+    names = defaultdict(list)
+    for name, note in notes:
+        if note:
+            names[note].append(name)
+    for note, subjects in names.items():
+        say(f"{listing(subjects, 4)}: {note}", style)
+
+
+def printable(text: str) -> str:
+    """A file's control characters would steer the terminal, so spell them out."""
+    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def progress_bar(description: str, total: int | None, unit: str = "step") -> tqdm:
@@ -38,8 +58,8 @@ def print_table(
     if not console.is_terminal:
         console.width = 1000  # A log file has no right edge.
     if title:
-        console.print(title, style="bold", soft_wrap=True)
-    lines = [header, *rows]
+        console.print(printable(title), style="bold", soft_wrap=True)
+    lines = [list(map(printable, line)) for line in [header, *rows]]
     widths = [max(map(len, column)) + 3 for column in zip(*lines, strict=True)]
     repeated = list(range(labels or len(header)))
     parts = [list(repeated)]
@@ -50,7 +70,7 @@ def print_table(
     for part in parts:
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
         for column in part:
-            table.add_column(header[column], overflow="fold")
+            table.add_column(lines[0][column], overflow="fold")
         for line in lines[1:]:
             table.add_row(*(line[column] for column in part))
         console.print(table)
@@ -60,5 +80,4 @@ def print_metrics(metrics: Mapping[str, float | None], notes: Mapping[str, str])
     rows = ([name, "null" if value is None else f"{value:.4f}"] for name, value in metrics.items())
     if metrics:
         print_table(["metric", "value"], rows)
-    for name, note in notes.items():
-        say(f"{name}: {note}", "dim")
+    say_folded(notes.items(), "dim")

@@ -1,38 +1,60 @@
 """A run's `model/` folder: its manifest, and the way from there to the task's predictor."""
 
 import json
-from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from evenhand.errors import InputError
+from evenhand.errors import InputError, describe, listing
+from evenhand.files.paths import folder_hashes
 
 FORMAT = 1
 MANIFEST = "model.json"
 TASKS = ("words", "graphs", "claims")
 
 
-@dataclass
-class Scores:
-    """What a predictor measured on a file that had labels."""
-
-    metrics: dict[str, float | None] = field(default_factory=dict)
-    notes: dict[str, str] = field(default_factory=dict)
-
-
 def write_manifest(folder: Path, task: str, **content: Any) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    text = json.dumps({"format": FORMAT, "task": task, **content}, indent=2)
-    (folder / MANIFEST).write_text(text)
+    """Call this last: it records the hash of each file that the folder holds by then."""
+    manifest = {"format": FORMAT, "task": task, **content, "sha256": folder_hashes(folder)}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2))
+
+
+def verify_files(folder: Path) -> dict[str, Any]:
+    """Check that a `model/` folder's files are as the run wrote them. Returns its manifest."""
+    try:
+        manifest = dict(json.loads((folder / MANIFEST).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        raise _damaged(folder, f"{MANIFEST} is missing or is not JSON") from None
+    found = folder_hashes(folder)
+    expected = manifest.get("sha256", {})  # The first release recorded none.
+    if changed := [name for name, sha256 in expected.items() if found.get(name) != sha256]:
+        raise _damaged(folder, f"missing or changed: {listing(changed)}")
+    return manifest
+
+
+def model_folder_of(run: str | Path) -> Path:
+    run = Path(run).expanduser()
+    if (run / MANIFEST).exists():
+        return run
+    if not (run / "model").is_dir():
+        raise InputError(f"{run} has no model/{MANIFEST}; name the folder of one finished job")
+    return run / "model"
 
 
 def load(run: str | Path) -> Any:
     """The predictor of a finished run, from the run's folder or from its `model/` folder."""
-    folder = Path(run) if (Path(run) / MANIFEST).exists() else Path(run) / "model"
-    if not (folder / MANIFEST).exists():
-        raise InputError(f"{run} has no model/{MANIFEST}; name the folder of one finished job")
-    manifest = json.loads((folder / MANIFEST).read_bytes())
+    folder = model_folder_of(run)
+    manifest = verify_files(folder)
     if manifest.get("format") != FORMAT or manifest.get("task") not in TASKS:
         raise InputError(f"{folder} is in a format that this version of Evenhand does not know")
-    return import_module(f"evenhand.{manifest['task']}.predict").Predictor(folder, manifest)
+    predictor = import_module(f"evenhand.{manifest['task']}.predict").Predictor
+    try:
+        return predictor(folder, manifest)
+    except InputError:
+        raise
+    except Exception as error:  # Each file format's library has errors of its own.
+        raise _damaged(folder, describe(error)) from error
+
+
+def _damaged(folder: Path, cause: str) -> InputError:
+    return InputError(f"{folder} is damaged ({cause}); copy it again, or repeat the run")

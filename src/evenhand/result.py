@@ -12,7 +12,7 @@ from evenhand.files.atomic import replacing
 
 FORMAT = 1
 FILE = "result.json"
-LOCK = ".lock"
+LOCK = ".evenhand-lock"
 # Settings that cannot change a result.
 BOOKKEEPING = ("logger", "checkpoint")
 
@@ -31,10 +31,12 @@ class Result:
     objective: dict[str, str] = field(default_factory=dict)
     tradeoff: dict[str, str] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     data: dict[str, dict[str, Any]] = field(default_factory=dict)
     pretrained: dict[str, dict[str, Any]] = field(default_factory=dict)
+    paths: dict[str, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
 
@@ -44,8 +46,11 @@ class Result:
             content = json.loads((folder / FILE).read_bytes())
             if content["format"] != FORMAT:
                 raise ValueError(f"this version reads format {FORMAT}, not {content['format']}")
-            return cls(**{k: v for k, v in content.items() if k in cls.__dataclass_fields__})
-        except (ValueError, KeyError, TypeError) as error:
+            result = cls(**{k: v for k, v in content.items() if k in cls.__dataclass_fields__})
+            if "paths" not in content:
+                result.paths = _paths_of_first_release(result)
+            return result
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{folder / FILE} is not a readable result: {error}") from None
 
     def write(self, folder: Path) -> None:
@@ -65,6 +70,10 @@ class Result:
             if "sha256" in facts
         }
 
+    def hash_of(self, key: str) -> str | None:
+        """The hash of the input that a setting in `paths` names."""
+        return (self.data | self.pretrained)[self.paths[key]].get("sha256")
+
     def objective_value(self) -> float | None:
         return self.metrics.get(self.objective.get("name", ""))
 
@@ -80,6 +89,15 @@ def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
         else:
             flat[f"{prefix}{key}"] = value
     return flat
+
+
+def _paths_of_first_release(result: Result) -> dict[str, str]:
+    """Version 0.1.0 did not record which settings name its inputs."""
+    names = {f"data.{name}": name for name in ("edges", "nodes", "train", "val", "test")}
+    names |= {f"data.test.{name}": name for name in result.data}
+    names |= {"data.path": "vectors", "lexicon.path": "lexicon"}
+    settings = result.settings()
+    return {key: name for key, name in names.items() if settings.get(key) and name in result.data}
 
 
 def is_alive(folder: Path) -> bool:

@@ -57,6 +57,10 @@ class TaskData(LightningDataModule):
     def remark(self, name: str, text: str) -> None:
         self.report.setdefault(name, {}).setdefault("remarks", []).append(text)
 
+    def warn(self, name: str, text: str) -> None:
+        """A remark that puts the run's figures in doubt."""
+        self.report.setdefault(name, {}).setdefault("warnings", []).append(text)
+
     def setup(self, stage: str | None = None) -> None:
         if not self.loaded:
             self.load()
@@ -95,6 +99,7 @@ class TaskModule(LightningModule):
         self.metrics: dict[str, float | None] = {}
         self.notes: dict[str, str] = {}
         self.details: dict[str, Any] = {}
+        self.warnings: list[str] = []
         self.built = False
 
     def inputs(self) -> dict[str, list[Path]]:
@@ -117,6 +122,10 @@ class TaskModule(LightningModule):
     def rows(self) -> dict[str, pl.DataFrame]:
         """Tables that hold the user's data. They go to W&B only on request."""
         return {}
+
+    def export_names(self, data: Any) -> list[str]:
+        """What `export` will write, so that a clash with the user's files is found in time."""
+        return ["model"]
 
     def export(self, folder: Path) -> None:
         """Write `folder/model/` and the task's product."""

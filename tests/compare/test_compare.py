@@ -1,4 +1,5 @@
 import csv
+import json
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -15,7 +16,7 @@ from evenhand.result import Result
 NUMBERS = count()
 
 
-def store(model, seed, score, validation=0.5, data="a", task="graphs", **settings):
+def store(model, seed, score, validation=0.5, data="a", task="graphs", goal="val", **settings):
     Result(
         status="finished",
         task=task,
@@ -23,7 +24,7 @@ def store(model, seed, score, validation=0.5, data="a", task="graphs", **setting
         choices={"model": model, "data": "edges"},
         metrics={"score": score, "gap": 0.1, "val": validation},
         headline=["score"],
-        objective={"name": "val", "direction": "max"},
+        objective={"name": goal, "direction": "max"},
         tradeoff={"utility": "score", "fairness": "gap", "direction": "min"},
         data={"edges": {"sha256": data}},
     ).write(Path(f"runs/{next(NUMBERS):04}"))
@@ -51,6 +52,26 @@ def test_runs_on_different_data_or_tasks_are_kept_apart():
     rows = table()
     assert sorted(row["score mean"] for row in rows) == ["0.2", "0.8"]
     assert len({row["inputs and version"] for row in rows}) == 2 and Path("out/claims.tex").exists()
+
+
+def test_rows_with_different_objectives_are_not_ranked_together():
+    store("gcn", 0, 0.1, validation=0.9)
+    store("gfame", 0, 0.2, validation=0.1)
+    store("smoothing", 0, 0.3, validation=0.2, goal="score")
+    store("fairdrop", 0, 0.1, validation=1.0, goal="score")
+    best = {row["model"]: row["objective"] for row in table() if row["best"] == "true"}
+    assert best == {"gcn": "val (max)", "smoothing": "score (max)"}
+
+
+def test_the_first_releases_paths_are_known_too():
+    for seed, path in enumerate(["edges.csv", "./edges.csv"]):
+        store("gcn", seed, 0.2)
+        file = max(Path("runs").glob("*/result.json"))
+        content = json.loads(file.read_text())
+        content["config"]["data"] = {"edges": path}
+        del content["paths"]
+        file.write_text(json.dumps(content))
+    assert [row["seeds"] for row in table()] == ["2"]
 
 
 def test_only_the_settings_that_differ_become_columns():

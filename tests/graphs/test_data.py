@@ -84,7 +84,7 @@ def test_what_is_merged_dropped_or_ignored_is_reported():
     assert report["edges"]["rows"] == len(LINKS) and "weight" in report["edges"]["remarks"][0]
     assert (
         report["nodes"]["groups"] == {"female": 7, "Male": 7}
-        and "2 have no" in report["nodes"]["remarks"][0]
+        and "2 have no" in report["nodes"]["remarks"][-1]
     )
 
 
@@ -114,9 +114,8 @@ def test_a_fixed_split_seed_outlasts_the_jobs_seed():
         ),
         ({"sensitive": "gender"}, "nodes.csv: no column named gender"),
         ({"edges": EDGES + "a,zed\n"}, "edges.csv, row 42: the node 'zed'"),
-        ({"nodes": NODES.replace(",21,", ",NaN,")}, "nodes.csv, row 3: the feature age is 'NaN'"),
-        ({"nodes": NODES.replace(",21,", ",,")}, "nodes.csv, row 3: the feature age"),
-        ({"nodes": re.sub(r",(\d\d),", r",\1 000,", NODES)}, "row 2 .*age is '20 000'"),
+        ({"nodes": NODES.replace(",21,", ",inf,")}, "nodes.csv, row 3: age is 'inf'"),
+        ({"nodes": NODES.replace(",21,", ",old,")}, "nodes.csv, row 3: age is 'old'"),
         ({"nodes": NODES + "a,male,1,x\n"}, "row 18: the node 'a' stands twice"),
         ({"edges": "source,target\na,b\nb,c\n"}, "edges.csv: too few edges"),
     ],

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 from pytorch_lightning import Callback
 
@@ -19,7 +20,14 @@ class Fault(Callback):
         if fault == "kill while writing":
             module.export = _half_written
         elif fault:
-            os.kill(os.getpid(), getattr(signal, fault))
+            os.killpg(0, getattr(signal, fault))
+            time.sleep(5)
+
+
+class TestFault(Callback):
+    def on_test_start(self, *_):
+        if os.environ.get("FAULT"):
+            raise RuntimeError("planted fault")
 
 
 def _half_written(folder):

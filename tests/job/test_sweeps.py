@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from evenhand.cli import main
+from evenhand.compare import compare_folders
 from evenhand.graphs.module import LinkModule
 from evenhand.job import provenance
 from evenhand.result import Result
@@ -65,7 +66,7 @@ def test_a_finished_result_is_never_replaced_by_a_different_one(
 def test_an_input_in_the_run_folder_is_not_overwritten(error_of, small_vectors):
     original = Path(shutil.copy(small_vectors[1].partition("=")[2], ".")).read_bytes()
     job = ["model=hard_debias", *small_vectors, "data.path=vectors.txt", "logger=none"]
-    assert "vectors.txt is not this job's file" in error_of(*job, "hydra.run.dir=.")
+    assert "vectors.txt is in the way" in error_of(*job, "hydra.run.dir=.")
     assert Path("vectors.txt").read_bytes() == original
 
 
@@ -92,7 +93,15 @@ def test_resuming_gives_the_result_of_an_unbroken_run(
     assert Path("run/history.csv").read_text() == (unbroken.folder / "history.csv").read_text()
 
 
-@pytest.mark.parametrize("fault", ["SIGKILL", "SIGTERM", "SIGINT", "kill while writing"])
+@pytest.mark.parametrize(("fault", "code"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_ends_a_tracked_job_in_one_line(fault, code, start, small_graph):
+    process = start(*small_graph, *fault_at(5), "hydra.run.dir=run", FAULT=fault, PYTHONPATH=HERE)
+    _command, offline, *rest = process.communicate()[0].splitlines()
+    assert "wandb sync" in offline and process.returncode == code
+    assert len(rest) == 1 and rest[0].startswith(f"Stopped by {fault}")
+
+
+@pytest.mark.parametrize("fault", ["SIGKILL", "SIGINT", "kill while writing"])
 def test_a_stopped_job_shows_as_interrupted_and_resumes(
     fault, sweep, start, run, small_graph, monkeypatch, capsys
 ):
@@ -129,3 +138,65 @@ def test_the_users_own_checkpoints_in_the_run_folder_stay(run, small_graph):
     Path("checkpoints/mine.ckpt").touch()
     run(*small_graph, "checkpoint.every_seconds=0", folder=".")
     assert [file.name for file in Path("checkpoints").iterdir()] == ["mine.ckpt"]
+
+
+@pytest.fixture
+def interrupt(run, monkeypatch):
+    """Fail a job in the folder `run`, and return its checkpoints."""
+    monkeypatch.syspath_prepend(HERE)
+
+    def fail(*job):
+        with monkeypatch.context() as patch, pytest.raises(SystemExit):
+            patch.setenv("FAULT", "error")
+            run(*job, folder="run")
+        return list(Path("run/checkpoints").glob("*.ckpt"))
+
+    return fail
+
+
+def test_a_job_leaves_another_jobs_checkpoint_alone(interrupt, run, small_graph):
+    (checkpoint,) = interrupt(*small_graph, *fault_at(5))
+    run(*small_graph, "seed=1", "checkpoint.every_seconds=0", folder="run")
+    assert list(checkpoint.parent.iterdir()) == [checkpoint]
+
+
+@pytest.mark.parametrize("size", [0, 1000])
+def test_a_damaged_checkpoint_costs_only_the_time(size, interrupt, run, small_graph, capsys):
+    (checkpoint,) = interrupt(*small_graph, *fault_at(5))
+    checkpoint.write_bytes(checkpoint.read_bytes()[:size])
+    assert run(*small_graph, *fault_at(5), folder="run").metrics == run(*small_graph).metrics
+    assert "is damaged, so the training starts again" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_an_interrupted_words_job_can_be_launched_again(keep, interrupt, run, small_vectors):
+    plain = ["model=leace", *small_vectors, "export=false"]
+    job = [*plain, "+trainer.callbacks=[{_target_:faults.TestFault}]", f"checkpoint.keep={keep}"]
+    interrupt(*job, "checkpoint.every_seconds=0")
+    assert run(*job, folder="run").metrics == run(*plain).metrics
+
+
+def test_a_refused_sweep_lists_its_jobs_and_shows_no_old_table(small_vectors, capsys):
+    own = Path(shutil.copy(small_vectors[1].partition("=")[2], "own.txt"))
+    sweep = ["-m", "model=hard_debias", *small_vectors, "data.path=own.txt", "export=false"]
+    sweep += ["logger=none", "hydra.sweep.dir=sweep"]
+    main(sweep)
+    own.write_text(own.read_text() + "extra" + " 1" * 12)
+    for extra, listed in (([], True), (["lexicon=gender,gendr"], False)):
+        capsys.readouterr()
+        with pytest.raises(SystemExit, match="1"):
+            main([*sweep, *extra])
+        shown = capsys.readouterr()
+        assert "mean ±" not in shown.out and "report.html" not in shown.err
+        assert ("refused" in shown.out and "differs in the vectors files" in shown.out) == listed
+
+
+def test_one_file_under_two_names_is_one_data_set(run, small_vectors, capsys):
+    shutil.copy(small_vectors[1].partition("=")[2], "own.txt")
+    job = ["model=hard_debias", *small_vectors, "export=false"]
+    run(*job, "data.path=own.txt", folder="runs/a")
+    run(*job, "data.path=./own.txt", folder="runs/a")
+    assert "Already finished" in capsys.readouterr().err
+    run(*job, "seed=1", "export=true", "trainer.enable_progress_bar=false", folder="runs/b")
+    (table,) = compare_folders([Path("runs")])
+    assert [sorted(row.seeds) for row in table.rows] == [[0, 1]]

@@ -95,7 +95,7 @@ def test_a_file_inside_a_zip():
         ("v.txt", CLEAN + b"\nc nan 6\n", "line 4: the vector holds NaN"),
         ("v.txt", CLEAN + b"c 5 inf\n", "line 3: the vector holds NaN or infinity"),
         ("v.txt", CLEAN + b"c 5 six\n", "line 3: could not convert"),
-        ("v.txt", CLEAN + b"caf\xe9 5 6\n", "line 3: not UTF-8"),
+        ("v.txt", CLEAN + b"caf\xe9s 5 6\n", "line 3: not UTF-8"),
         ("v.txt", CLEAN + b"c 5 6 d 7 8\n", "line 3: expected 2 numbers, found 4"),
         ("v.txt", b"", "line 1: the file is empty"),
         ("v.txt", b"a,1,2\n", "line 1: expected a word and its numbers"),

@@ -8,6 +8,7 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from evenhand.claims.data import ClaimsData
 from evenhand.claims.fusion import Fusion
 from evenhand.claims.module import Verifier
 from evenhand.claims.network import Network
@@ -59,6 +60,9 @@ class CFFV(Verifier):
 
     def headline(self) -> list[str]:
         return [name + suffix for name in super().headline() for suffix in ("", "_te")]
+
+    def export_names(self, data: ClaimsData) -> list[str]:
+        return [*super().export_names(data), "changed_verdicts.csv"]
 
     def rows(self) -> dict[str, pl.DataFrame]:
         changed = self.predictions.filter(pl.col("verdict") != pl.col("verdict_te"))

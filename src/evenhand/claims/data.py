@@ -1,15 +1,17 @@
 """Claims data: a training set, validation sets and named test sets."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from evenhand.claims.audit import overlap
 from evenhand.claims.augment import Augmenter
-from evenhand.claims.reading import LABELS, Columns, Label
-from evenhand.errors import InputError, listing
-from evenhand.files.cache import existing_file
+from evenhand.claims.reading import LABELS, Columns, Label, evidence_groups
+from evenhand.errors import InputError, counted, listing
+from evenhand.files.paths import existing_file
 from evenhand.files.tables import Table, read_table
 from evenhand.ranges import Count, Natural, Share
 from evenhand.task import TaskData, configurable
@@ -52,27 +54,48 @@ class ClaimsData(TaskData):
         if self.augment:
             new, facts = self.augment.rows_for(train, pl.concat(self.sets.values()))
             self.report["augment"] = facts
+            if new.is_empty():
+                self.warn("augment", "it added no row, so this run equals one with augment=none")
             train = pl.concat([train, new])
         self.sets = {"train": train} | self._selected(self.sets)
         for name, frame in self.sets.items():
             self.report.setdefault(name, {})["rows"] = len(frame)
+            if name != "train":
+                self._audit(name, frame)
 
     def complete_rows(self, name: str, table: Table, drop: bool = True) -> pl.DataFrame:
-        frame = self.columns().read(table, drop)
-        self.count_dropped(name, "no claim or evidence text", len(table.frame) - len(frame))
+        """The table's usable rows. `drop` also drops, and does not refuse, the incomplete ones."""
+        unusable = self.columns().unusable(table, drop)
+        dropped = unusable.drop_nulls("reason")
+        for reason, count in Counter(dropped["reason"]).items():
+            self.count_dropped(name, reason, count)
+        if len(dropped):
+            self.report[name]["dropped_by_label"] = dict(Counter(dropped["label"]))
+        frame = self.columns().read(table.where(unusable["reason"].is_null()))
+        for label in sorted(set(dropped["label"]) & set(LABELS) - set(frame["label"])):
+            self.warn(name, f"every {label} row was dropped; see data.keep_empty_evidence")
+        if empty := (frame["evidence"] == "").sum():
+            self.remark(name, f"{counted(int(empty), 'row')} kept with no evidence")
+        for remark in table.remarks:
+            self.remark(name, remark)
         return frame
 
     def split_off(self, frame: pl.DataFrame, share: float) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The rest, and about `share` of the rows. No evidence is on both sides."""
-        sizes = frame.group_by("evidence").len().sort("evidence")
+        groups = evidence_groups(frame)
+        sizes = groups.value_counts().sort("evidence")
         if len(sizes) < 2:
             raise InputError("all training rows have the same evidence; name a file in data.val")
         sizes = sizes[np.random.default_rng(self.split_seed).permutation(len(sizes))][:-1]
-        starts = sizes["len"].cum_sum() - sizes["len"]
-        held_out = pl.col("evidence").is_in(
-            sizes["evidence"].filter(starts < share * len(frame)).implode()
-        )
-        return frame.filter(~held_out), frame.filter(held_out)
+        starts = sizes["count"].cum_sum() - sizes["count"]
+        is_held_out = groups.is_in(sizes["evidence"].filter(starts < share * len(frame)).implode())
+        return frame.filter(~is_held_out), frame.filter(is_held_out)
+
+    def _audit(self, name: str, frame: pl.DataFrame) -> None:
+        self.report[name]["overlap_with_train"] = shared = overlap(frame, self.sets["train"])
+        if shared["pair"]:
+            share = f"{shared['pair']:,} of {len(frame):,} rows"
+            self.warn(name, f"{share} are also in training, and flatter the figures")
 
     def _selected(self, sets: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
         if self.test_sets is None:
@@ -93,8 +116,9 @@ class ClaimFiles(ClaimsData):
     claim: str | None = None
     evidence: str | None = None
     label: str | None = None
-    labels: dict[str, Label] | None = None
+    labels: dict[str, Label | None] | None = None
     drop_incomplete: bool = False
+    keep_empty_evidence: bool = False
 
     def files(self) -> dict[str, list[Path]]:
         tests = self.test if isinstance(self.test, dict) else {"test": self.test}
@@ -117,7 +141,7 @@ class ClaimFiles(ClaimsData):
         return sets
 
     def columns(self) -> Columns:
-        return Columns(self.claim, self.evidence, self.label, self.labels)
+        return Columns(self.claim, self.evidence, self.label, self.labels, self.keep_empty_evidence)
 
 
 def is_validation(name: str) -> bool:

@@ -36,7 +36,7 @@ class Encoder:
             transformer = AutoModel.from_pretrained(
                 folder, trust_remote_code=False, dtype=torch.float32
             )
-        except (OSError, ValueError) as error:
+        except Exception as error:  # Each of the files has a parser with errors of its own.
             raise InputError(f"{self.name} cannot be loaded as an encoder: {error}") from None
         limit = min(
             getattr(transformer.config, "max_position_embeddings", max_length),

@@ -6,9 +6,11 @@ from pathlib import Path
 import polars as pl
 
 from evenhand.claims.data import ClaimsData
-from evenhand.claims.reading import NOT_ENOUGH_INFO, Columns, sentences
-from evenhand.files.cache import cached, content_hash
+from evenhand.claims.evidence import sentences
+from evenhand.claims.reading import NOT_ENOUGH_INFO, Columns
+from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch, fetch_folder
+from evenhand.files.paths import content_hash
 from evenhand.files.tables import Table, read_table
 from evenhand.ranges import Count
 from evenhand.task import configurable

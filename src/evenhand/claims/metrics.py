@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torchmetrics.functional.classification import multiclass_accuracy, multiclass_f1_score
 
+from evenhand.claims.reading import evidence_groups
+
 RESAMPLES = 1000
 
 
@@ -50,7 +52,7 @@ def score_set(
     """`verdicts` has the model's under "", and those of its variants under their suffixes."""
     targets = targets_of(frame["label"], classes)
     scores = {f"accuracy{suffix}": accuracy(value, targets) for suffix, value in verdicts.items()}
-    interval = accuracy_interval(verdicts[""] == targets, frame["evidence"])
+    interval = accuracy_interval(verdicts[""] == targets, evidence_groups(frame))
     scores["accuracy_low"], scores["accuracy_high"] = interval
     return scores | {"macro_f1": macro_f1(verdicts[""], targets)}
 

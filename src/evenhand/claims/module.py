@@ -17,9 +17,9 @@ from evenhand.claims.encoders import Encoder
 from evenhand.claims.network import Network
 from evenhand.claims.ngrams import ClaimNgrams
 from evenhand.claims.optimizer import adamw
-from evenhand.claims.tokens import length_batches
+from evenhand.claims.tokens import length_batches, truncation_note
 from evenhand.files.hub import model_files
-from evenhand.files.tables import write_table
+from evenhand.files.table_writing import write_table
 from evenhand.ranges import Count, Dropout, Natural, Positive, Weight
 from evenhand.task import TaskModule, configurable, derive_seed
 
@@ -66,7 +66,10 @@ class Verifier(TaskModule):
         for name, frame in data.sets.items():
             self.tokens[name] = self.network.tokenize(frame, sources.get(name, f"the {name} set"))
             self.targets[name] = metrics.targets_of(frame["label"], data.classes)
-            data.report[name]["truncated"] = self.tokens[name][self.parts[0]].truncated_rows
+            cut = self.tokens[name][self.parts[0]].truncated_rows
+            data.report[name]["truncated"] = cut
+            if cut:
+                data.warn(name, truncation_note(cut, len(frame), self.max_length))
         claims, labels = data.original_train["claim"], data.original_train["label"]
         self.ngrams = ClaimNgrams(claims, metrics.targets_of(labels, data.classes).numpy())
         self.plan: dict[int, list[Tensor]] = {}
@@ -116,7 +119,7 @@ class Verifier(TaskModule):
         self.log_dict(scores, batch_size=1)
 
     def test_step(self, *_: Any) -> None:
-        train, classes = self.data.sets["train"], self.data.classes
+        classes = self.data.classes
         tables = []
         for name in self._evaluated():
             frame, logits = self.data.sets[name], self._logits(name)
@@ -127,7 +130,6 @@ class Verifier(TaskModule):
             self.metrics[f"{name}/robust_accuracy"] = self._robust_accuracy(verdicts[""], name)
             if note := metrics.class_mismatch(frame["label"], classes):
                 self.notes[f"{name}/accuracy"] = note
-            self.data.report[name]["overlap_with_train"] = audit.overlap(frame, train)
             tables.append(
                 frame.select(pl.lit(name).alias("set"), pl.all()).hstack(self.network.table(logits))
             )
@@ -167,6 +169,9 @@ class Verifier(TaskModule):
 
     def rows(self) -> dict[str, pl.DataFrame]:
         return {"giveaways": pl.DataFrame(self.details["giveaways"])}
+
+    def export_names(self, data: ClaimsData) -> list[str]:
+        return ["model", "giveaways.csv", "predictions.csv"]
 
     def export(self, folder: Path) -> None:
         self.network.save(folder / "model", self.data.columns())

@@ -85,6 +85,13 @@ class Network(nn.Module):
         """Write the branches that the verdict needs."""
         parts = list(self.branches)[: None if self.fusion else 1]
         folders = {part: parts[0] if self.shared else part for part in parts}
+        for part in set(folders.values()):
+            self.branches[part].save(folder / part)
+        heads = {k: v for k, v in self.state_dict().items() if ".transformer." not in k}
+        save_file(
+            {k: v for k, v in heads.items() if k == "blocked" or k.split(".")[1] in parts},
+            folder / HEADS,
+        )
         write_manifest(
             folder,
             "claims",
@@ -95,13 +102,6 @@ class Network(nn.Module):
             fusion=self.fusion and self.fusion.name,
             columns=asdict(columns),
         )
-        for part in set(folders.values()):
-            self.branches[part].save(folder / part)
-        heads = {k: v for k, v in self.state_dict().items() if ".transformer." not in k}
-        save_file(
-            {k: v for k, v in heads.items() if k == "blocked" or k.split(".")[1] in parts},
-            folder / HEADS,
-        )
 
     @classmethod
     def load(cls, folder: Path, manifest: dict[str, Any]) -> "Network":
@@ -111,5 +111,7 @@ class Network(nn.Module):
         }
         fusion = Fusion(manifest["fusion"]) if manifest["fusion"] else None
         network = cls(encoders, manifest["classes"], manifest["max_length"], fusion)
-        network.load_state_dict(load_file(folder / HEADS), strict=False)
+        missing = network.load_state_dict(load_file(folder / HEADS), strict=False).missing_keys
+        if heads := [name for name in missing if ".transformer." not in name]:
+            raise KeyError(f"{HEADS} lacks {heads[0]}")
         return network.eval()

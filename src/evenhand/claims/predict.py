@@ -8,12 +8,13 @@ import polars as pl
 import torch
 
 from evenhand.claims.network import Network
-from evenhand.claims.reading import Columns
-from evenhand.exports import Scores
-from evenhand.files.tables import Table, read_table, with_results, write_table
+from evenhand.claims.reading import FIELDS, Columns
+from evenhand.claims.tokens import truncation_note
+from evenhand.files.tables import Table, read_table
+from evenhand.prediction import Scores, TablePredictor
 
 
-class Predictor:
+class Predictor(TablePredictor):
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
         device = "cuda" if torch.cuda.is_available() else "cpu"
         self.network = Network.load(folder, manifest).to(device)
@@ -22,46 +23,60 @@ class Predictor:
     def predict(self, claims: list[str], evidence: list[str]) -> pl.DataFrame:
         """One row for each claim: the verdict, and TE, NDE and TIE (or p) for each class."""
         table = Table.of("the arguments", claim=claims, evidence=evidence)
-        return self._predict(Columns().texts(table), str(table.path))[0]
+        columns = Columns(keep_empty_evidence=self.columns.keep_empty_evidence)
+        return self._predict(columns.texts(table), str(table.path))[0]
 
-    def output_name(self, source: Path) -> str:
-        return f"{source.stem}.predictions.csv"
-
-    def predict_file(self, source: str | Path, output: str | Path) -> Scores:
-        """Write the input's rows with their verdicts, and score them if they have labels."""
+    def predict_table(self, source: Path) -> tuple[Table, pl.DataFrame, Scores]:
         table = read_table(source)
-        # The training files' own column names apply where this file has them.
-        absent = [
-            k for k in ("claim", "evidence", "label") if not table.find(*self.columns.names(k))
-        ]
-        columns = replace(self.columns, **dict.fromkeys(absent))
-        frame, scores = columns.texts(table), Scores()
-        label = table.find(*columns.names("label"))
-        if label and table.text(label).drop_nulls().n_unique() > 1:
-            frame = frame.with_columns(label=columns.verdicts(table))
-        elif label:
-            scores.notes["accuracy"] = "not scored, since the labels are all the same or empty"
+        columns = self._columns_in(table)
+        frame, labelled = columns.texts(table), _labelled_rows(table, columns)
         predictions, truncated = self._predict(frame, str(source))
-        write_table(with_results(table.frame, predictions), Path(output))
+        scores = Scores()
+        if labelled is not None and labelled["label"].n_unique() > 1:
+            rows = labelled["row"]
+            scores = self._score(frame[rows].with_columns(labelled["label"]), predictions[rows])
+            if unscored := len(frame) - len(rows):
+                scores.notes["labels"] = (
+                    f"{unscored:,} rows, with no label or a dropped one, are not scored"
+                )
+        elif labelled is not None:
+            scores.notes["accuracy"] = "not scored, since the labels are all the same or empty"
         if truncated:
-            scores.notes["truncated"] = (
-                f"{truncated:,} rows were cut to {self.network.max_length} tokens"
-            )
-        if "label" in frame:
-            from evenhand.claims import metrics  # It takes seconds to import.
+            scores.notes["input"] = truncation_note(truncated, len(frame), self.network.max_length)
+        return table, predictions, scores
 
-            classes = self.network.classes
-            verdicts = {
-                name.removeprefix("verdict"): metrics.targets_of(predictions[name], classes)
-                for name in predictions.columns
-                if name.startswith("verdict")
-            }
-            scores.metrics.update(metrics.score_set(verdicts, frame, classes))
-            if note := metrics.class_mismatch(frame["label"], classes):
-                scores.notes["accuracy"] = note
-        return scores
+    def _columns_in(self, table: Table) -> Columns:
+        """The training files' own column names apply where this file has them."""
+        absent = [field for field in FIELDS if not table.find(*self.columns.names(field))]
+        usual: dict[str, Any] = dict.fromkeys(absent)
+        return replace(self.columns, **usual)
+
+    def _score(self, frame: pl.DataFrame, predictions: pl.DataFrame) -> Scores:
+        from evenhand.claims import metrics  # It takes seconds to import.
+
+        classes = self.network.classes
+        verdicts = {
+            name.removeprefix("verdict"): metrics.targets_of(predictions[name], classes)
+            for name in predictions.columns
+            if name.startswith("verdict")
+        }
+        note = metrics.class_mismatch(frame["label"], classes)
+        return Scores(
+            {**metrics.score_set(verdicts, frame, classes)}, {"accuracy": note} if note else {}
+        )
 
     def _predict(self, frame: pl.DataFrame, source: str) -> tuple[pl.DataFrame, int]:
         tokens = self.network.tokenize(frame, source)
         logits = {part: value.cpu() for part, value in self.network.all_logits(tokens).items()}
         return self.network.table(logits), next(iter(tokens.values())).truncated_rows
+
+
+def _labelled_rows(table: Table, columns: Columns) -> pl.DataFrame | None:
+    """The `row` and `label` of the rows that can be scored; None if the file has no labels."""
+    if not (column := table.find(*columns.names("label"))):
+        return None
+    is_kept = columns.unusable(table, drop_incomplete=True)["reason"].is_null()
+    kept = table.where(is_kept)
+    if kept.text(column).n_unique() < 2:  # Placeholders, whatever they spell.
+        return pl.DataFrame(schema={"row": pl.Int64, "label": pl.String})
+    return pl.DataFrame({"row": is_kept.arg_true(), "label": columns.verdicts(kept)})

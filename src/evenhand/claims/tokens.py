@@ -74,7 +74,8 @@ class Reader:
     def require_readable(self, frame: pl.DataFrame, source: str) -> None:
         for column in self.order:
             ids = self._ids(frame[column].unique()).explode().drop_nulls().to_numpy()
-            unknown = np.mean(ids == self.tokenizer.unk_token_id) if len(ids) else 1
+            has_text = (frame[column] != "").any()
+            unknown = np.mean(ids == self.tokenizer.unk_token_id) if len(ids) else has_text
             if unknown > UNREADABLE_SHARE:
                 raise InputError(
                     f"{source}: the tokenizer does not know {unknown:.0%} of the {column} text; "
@@ -104,6 +105,11 @@ class Reader:
                 gap = text + 1
         types = probe.get("token_type_ids", [])
         return specials, types.index(1) - probe.sequence_ids().count(0) if 1 in types else None
+
+
+def truncation_note(cut: int, rows: int, max_length: int) -> str:
+    share = f"{cut:,} of {rows:,} rows ({cut / rows:.1%})"
+    return f"{share} are truncated to model.max_length={max_length} tokens"
 
 
 def length_batches(lengths: Tensor, size: int, seed: int, pool: int = 50) -> list[Tensor]:

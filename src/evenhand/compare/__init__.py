@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from evenhand.compare.outputs import REPORT, file_names
 from evenhand.compare.runs import find_runs
 from evenhand.compare.table import Comparison, comparisons
 from evenhand.console import print_table, say
+from evenhand.files.outputs import OutputFolder
 
 
 def compare_folders(
@@ -17,13 +19,17 @@ def compare_folders(
     """Print a table for each task, and write them in every format if `output` names a folder."""
     finished, problems = find_runs(folders)
     tables = comparisons(finished, metrics, baseline)
+    outputs = OutputFolder(output, "compare") if output else None
+    if outputs:
+        outputs.require_free(file_names(table.task for table in tables))
     for table in tables:
         print_table(table.header(), table.cells(), table.caption(), 1 + len(table.rows[0].labels))
     if problems:
         print_table(["status", "job", "cause"], problems, "Jobs without a result")
-    if output:
+    if outputs:
         from evenhand.compare.formats import write_all
 
-        write_all(tables, problems, output)
-        say(f"Tables and report: {output / 'report.html'}")
+        with outputs.staging() as staged:
+            write_all(tables, problems, staged)
+        say(f"Tables and report: {outputs.path / REPORT}")
     return tables

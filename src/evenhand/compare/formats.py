@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 from jinja2 import Template
 
+from evenhand.compare.outputs import REPORT, file_name
 from evenhand.compare.plots import tradeoff_svg
 from evenhand.compare.runs import Problem
 from evenhand.compare.table import Comparison
-from evenhand.files.atomic import replacing
-from evenhand.files.tables import write_table
+from evenhand.files.table_writing import write_table
 
 MOST_PLOTS = 12
 LATEX = {
@@ -24,14 +24,12 @@ LATEX = {
 
 
 def write_all(tables: list[Comparison], problems: list[Problem], folder: Path) -> None:
-    texts = {"report.html": html(tables, problems)}
+    (folder / REPORT).write_text(html(tables, problems), encoding="utf-8")
     for table in tables:
-        name = re.sub(r"\W", "_", table.task)
-        write_table(pl.DataFrame(table.records(), infer_schema_length=None), folder / f"{name}.csv")
-        texts |= {f"{name}.md": markdown(table), f"{name}.tex": latex(table)}
-    for name, text in texts.items():
-        with replacing(folder / name) as partial:
-            partial.write_text(text, encoding="utf-8")
+        records = pl.DataFrame(table.records(), infer_schema_length=None)
+        write_table(records, folder / file_name(table.task, ".csv"))
+        for suffix, text in ((".md", markdown(table)), (".tex", latex(table))):
+            (folder / file_name(table.task, suffix)).write_text(text, encoding="utf-8")
 
 
 def markdown(table: Comparison) -> str:

@@ -6,8 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evenhand.compare.statistics import Difference, Summary
-from evenhand.files.cache import digest
+from evenhand.files.paths import digest
 from evenhand.result import Result
+
+# Settings that cannot change a figure. The objective only ranks, and has its own place in a row.
+NEUTRAL = {"export", "objective.name", "objective.direction", "data.output"}
+NEUTRAL |= {"trainer.enable_progress_bar", "trainer.log_every_n_steps"}
 
 
 @dataclass
@@ -37,12 +41,29 @@ class Row:
         files = {name: facts.get("sha256") for name, facts in self.first.data.items()}
         return digest([own, {k: v for k, v in files.items() if not k.startswith("augment")}])
 
+    def objective(self) -> str:
+        return "{name} ({direction})".format(**self.first.objective)
+
     def name(self) -> str:
         return " ".join(f"{key}={value}" for key, value in self.labels.items() if value)
 
     def matches(self, conditions: dict[str, str]) -> bool:
         known = self.settings | self.first.choices
         return all(key in known and _text(known[key]) == value for key, value in conditions.items())
+
+
+def group_seeds(runs: list[Result]) -> list[Row]:
+    """Runs share a row if only their seeds differ, or the paths to the same files."""
+    rows: dict[str, Row] = {}
+    spellings: dict[tuple[str, str | None], Any] = {}
+    for run in runs:
+        settings = {key: value for key, value in run.settings().items() if key not in NEUTRAL}
+        for key in run.paths:
+            settings[key] = spellings.setdefault((key, run.hash_of(key)), settings[key])
+        seed = settings.pop("seed")
+        key = digest([settings, run.objective, run.input_hashes(), run.versions.get("evenhand")])
+        rows.setdefault(key, Row(run, settings)).seeds.setdefault(seed, run)
+    return list(rows.values())
 
 
 def label(rows: list[Row]) -> None:
@@ -60,6 +81,7 @@ def label(rows: list[Row]) -> None:
         row.labels = {group: row.first.choices.get(group) or "" for group in shown}
         alike[tuple(row.labels.values())].append(row)
     keys = [key for twins in alike.values() for key in _differing([row.settings for row in twins])]
+    keys = list(dict.fromkeys(keys))
     # An override whose value varies matters too, even where the rows differ without it.
     overridden = {
         word.partition("=")[0].lstrip("+") for row in rows for word in row.first.overrides
@@ -71,6 +93,9 @@ def label(rows: list[Row]) -> None:
     ]
     for row in rows:
         row.labels |= {key: _text(row.settings[key]) if key in row.settings else "" for key in keys}
+    if len({row.objective() for row in rows}) > 1:
+        for row in rows:
+            row.labels["objective"] = row.objective()
     if len({row.name() for row in rows}) < len(rows):
         for row in rows:
             origin = digest([row.first.input_hashes(), row.first.versions.get("evenhand")])

@@ -4,10 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from evenhand.compare.rows import Row, label
+from evenhand.compare.rows import Row, group_seeds, label
 from evenhand.compare.statistics import Difference
 from evenhand.errors import InputError, suggest
-from evenhand.files.cache import digest
 from evenhand.result import Result
 
 
@@ -16,22 +15,23 @@ class Comparison:
     task: str
     rows: list[Row]
     metrics: list[str]
+    has_baseline: bool = False
 
     def caption(self) -> str:
-        objectives = dict.fromkeys(
-            "{name} ({direction})".format(**row.first.objective) for row in self.rows
-        )
+        objectives = dict.fromkeys(row.objective() for row in self.rows)
         generated = dict.fromkeys(
             str(row.first.choices.get("data")) for row in self.rows if row.first.is_generated()
         )
         text = f"{self.task}: mean ± standard deviation over seeds"
         text += f"; * is best on its data by {', '.join(objectives)}"
-        if any(row.baseline for row in self.rows):
+        if len(objectives) > 1:
+            text += ", among the rows with that objective"
+        if self.has_baseline:
             text += "; Δ is the paired difference from the baseline, with its 95% interval"
         return text + (f"; {', '.join(generated)} is generated data" if generated else "")
 
     def header(self) -> list[str]:
-        marks = ["", "Δ "] if self._has_baseline() else [""]
+        marks = ["", "Δ "] if self.has_baseline else [""]
         return [
             "",
             *self.rows[0].labels,
@@ -45,7 +45,7 @@ class Comparison:
             cells = ["*" * row.is_best, *row.labels.values(), str(len(row.seeds))]
             for metric in self.metrics:
                 cells.append(row.summary(metric).text(len(row.seeds)))
-                if self._has_baseline():
+                if self.has_baseline:
                     cells.append(
                         "baseline" if row.baseline is row else str(row.difference(metric) or "")
                     )
@@ -59,7 +59,7 @@ class Comparison:
             record = {"best": row.is_best, **row.labels, "seeds": len(row.seeds)}
             for metric in self.metrics:
                 parts = row.summary(metric)._asdict()
-                if self._has_baseline():
+                if self.has_baseline:
                     difference = row.difference(metric)
                     parts |= {
                         f"diff_{name}": getattr(difference, name, None)
@@ -75,25 +75,17 @@ class Comparison:
             groups[row.data()].append(row)
         return list(groups.values())
 
-    def _has_baseline(self) -> bool:
-        return any(row.baseline for row in self.rows)
-
 
 def comparisons(
     runs: list[Result], metrics: list[str] | None, baseline: str | None
 ) -> list[Comparison]:
-    tasks: dict[str, dict[str, Row]] = defaultdict(dict)
+    tasks = defaultdict(list)
     for run in runs:
-        settings = run.settings()
-        seed = settings.pop("seed")
-        key = digest([settings, run.input_hashes(), run.versions.get("evenhand")])
-        tasks[run.task].setdefault(key, Row(run, settings)).seeds.setdefault(seed, run)
+        tasks[run.task].append(run)
     known = {name for run in runs for name in run.metrics}
     for name in set(metrics or []) - known:
         raise InputError(f"no run has the metric {name}; {suggest(name, sorted(known))}")
-    tables = [
-        _comparison(task, list(rows.values()), metrics) for task, rows in sorted(tasks.items())
-    ]
+    tables = [_comparison(task, group_seeds(tasks[task]), metrics) for task in sorted(tasks)]
     if baseline:
         _set_baselines(tables, baseline)
     return tables
@@ -106,7 +98,10 @@ def _comparison(task: str, rows: list[Row], metrics: list[str] | None) -> Compar
     names = [name for name in metrics or [] if any(name in row.first.metrics for row in rows)]
     objectives = [row.first.objective["name"] for row in rows]
     table = Comparison(task, rows, list(dict.fromkeys((names or headline) + objectives)))
-    for rivals in table.by_data():
+    contests = defaultdict(list)
+    for row in rows:
+        contests[row.data(), row.objective()].append(row)
+    for rivals in contests.values():
         objective = rivals[0].first.objective
         sign = 1 if objective["direction"] == "max" else -1
         means = [(row.summary(objective["name"]).mean, row) for row in rivals]
@@ -119,15 +114,17 @@ def _set_baselines(tables: list[Comparison], baseline: str) -> None:
     conditions = {
         key: value for key, _, value in (word.partition("=") for word in baseline.split())
     }
-    is_found = False
-    for rows in (rows for table in tables for rows in table.by_data()):
-        matches = [row for row in rows if row.matches(conditions)]
-        if len(matches) > 1:
-            names = "; ".join(row.name() for row in matches[:3])
-            raise InputError(f"--baseline {baseline} fits several rows ({names}); add a key")
-        for row in rows if matches else []:
-            row.baseline, is_found = matches[0], True
-    if not is_found:
+    for table in tables:
+        for rows in table.by_data():
+            matches = [row for row in rows if row.matches(conditions)]
+            if len(matches) > 1:
+                names = "; ".join(row.name() for row in matches[:3])
+                raise InputError(f"--baseline {baseline} fits several rows ({names}); add a key")
+            if matches:
+                table.has_baseline = True
+                for row in rows:
+                    row.baseline = matches[0]
+    if not any(table.has_baseline for table in tables):
         raise InputError(f"--baseline {baseline} fits no row; write it like model=gcn")
 
 

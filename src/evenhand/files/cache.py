@@ -1,18 +1,16 @@
 """Derived data, keyed by the content and options that it came from."""
 
-import functools
-import hashlib
-import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from evenhand.errors import InputError
-from evenhand.files.atomic import replacing
+from evenhand.console import say
+from evenhand.files.atomic import remove, replacing
+from evenhand.files.paths import digest, fingerprint
 
 
 def cache_folder() -> Path:
@@ -20,37 +18,28 @@ def cache_folder() -> Path:
 
 
 def cached(kind: str, key: object, build: Callable[[Path], object]) -> Path:
-    """The file or folder that `build` writes for `key`. Of parallel jobs, only one builds it."""
+    """The file or folder that `build` writes for `key`, built again if it has been damaged.
+
+    Of parallel jobs, only one builds it.
+    """
     entry = cache_folder() / kind / digest([version("evenhand"), key])[:24]
-    if not entry.exists():
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(entry.with_suffix(".lock")):
-            if not entry.exists():
-                with replacing(entry) as partial:
-                    build(partial)
+    if _is_whole(entry):
+        return entry
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(entry.with_suffix(".lock")):
+        if not _is_whole(entry):
+            if entry.with_suffix(".sha256").exists() and entry.exists():
+                say(f"The cache entry {entry} is damaged, so it is built again.", "yellow")
+            remove(entry.with_suffix(".sha256"))
+            remove(entry)
+            with replacing(entry) as partial:
+                build(partial)
+            entry.with_suffix(".sha256").write_text(fingerprint(entry))
     return entry
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def existing_file(path: str | Path) -> Path:
-    path = Path(path).expanduser()
-    if not path.is_file():
-        raise InputError(f"{path}: {'a folder, not a file' if path.is_dir() else 'no such file'}")
-    return path
-
-
-def content_hash(files: Sequence[Path]) -> str:
-    """The sha256 of one file, or of several files' hashes."""
-    hashes = [
-        _sha256(file.resolve(), file.stat().st_size, file.stat().st_ctime_ns) for file in files
-    ]
-    return hashes[0] if len(hashes) == 1 else digest(hashes)
-
-
-@functools.cache
-def _sha256(file: Path, _size: int, _changed: int) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+def _is_whole(entry: Path) -> bool:
+    try:
+        return entry.with_suffix(".sha256").read_bytes() == fingerprint(entry).encode()
+    except FileNotFoundError:
+        return False

@@ -1,65 +1,104 @@
-"""The cells of a CSV or TSV file, as text, with one row for each of the file's."""
+"""The rows of a CSV or TSV file, or of a list with spaces between its fields.
 
-import re
+Python's csv module parses the quoting. Unlike Polars' reader, it takes a quotation mark inside a
+cell as text, and it knows the line that it is on.
+"""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from typing import Any
 
-import duckdb
+import numpy as np
 import polars as pl
 
 from evenhand.errors import InputError
-from evenhand.files.text import read_text
+from evenhand.files.grid import Grid, is_comment
+from evenhand.files.text import format_suffix, read_text
 
-SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 2**22
-SEPARATORS = ",;\t|"
-QUOTED_CELL = '(?<![^{0}\n])"[^"]*(?:""[^"]*)*"(?![^{0}\n])'
-SNIFF = """SELECT Delimiter FROM sniff_csv(?, all_varchar = true, ignore_errors = true,
-    strict_mode = false, quote = '"', comment = '')"""
+SEPARATORS = "\t;|, "  # Of two that fit equally well, the earlier is less likely to be text.
+SAMPLE_ROWS = 200
+MAX_CELL_CHARACTERS = 2**30
 
 
-def read_cells(path: Path) -> pl.DataFrame:
+def read_delimited(path: Path) -> Grid:
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
     text = read_text(path)
-    if not text.strip():
-        raise InputError(f"{path} has no rows")
-    # Quoted cells, and lines with no separator such as a title, would mislead the sniffer.
-    lines = re.sub(QUOTED_CELL.format(SEPARATORS), "cell", text[:SAMPLE_CHARACTERS]).split("\n")[
-        :SAMPLE_LINES
-    ]
-    sample = [line for line in lines if re.search(f"[{SEPARATORS}]", line)]
-    if path.suffix.lower() not in (".csv", ".tsv") and all(line.startswith("#") for line in sample):
-        text = re.sub(r"(?m)^#.*", "", text)  # A plain list of edges.
-        separator, sample = " ", lines
-    else:
-        separator = _separator(sample)
-    # One spare column catches a row that is wider than those in the sample.
-    width = max((line.count(separator) for line in sample), default=0) + 2
-    return pl.read_csv(
-        text.encode(),
-        has_header=False,
-        separator=separator,
-        quote_char='"' if _has_quoted_cells(text, separator) else None,
-        schema={str(position): pl.String for position in range(width)},
-        truncate_ragged_lines=True,
-        missing_columns="insert",
-    )
-
-
-def _separator(lines: list[str]) -> str:
-    if all("\t" in line for line in lines[:2]):
-        return "\t"
-    with (
-        NamedTemporaryFile() as file,
-        duckdb.connect(config={"autoinstall_known_extensions": False}) as database,
-    ):
-        Path(file.name).write_text("\n".join(lines), encoding="utf-8")
+    separator = _separator(text, is_list=format_suffix(path) not in (".csv", ".tsv"))
+    if '"' in text:
         try:
-            return database.execute(SNIFF, [file.name]).fetchall()[0][0]
-        except duckdb.Error:  # A quotation mark is never closed, which the reader then reports.
-            return ","
+            grid = Grid.of(path, _quoted_rows(path, text, separator), separator)
+            _refuse_merged_rows(grid, text)
+            return grid
+        except InputError:
+            # Many tab-separated files use no quoting, so that a mark is text wherever it stands.
+            if separator not in "\t ":
+                raise
+    return _split(path, text, separator)
 
 
-def _has_quoted_cells(text: str, separator: str) -> bool:
-    """Tab-separated files often hold quotation marks that are only text, even at a cell's start."""
-    if separator != "\t":
-        return text.startswith('"') or f'{separator}"' in text or '\n"' in text
-    return '"' in text and '"' not in re.sub(QUOTED_CELL.format(separator), "", text)
+def _split(path: Path, text: str, separator: str) -> Grid:
+    """With no quoting, each line is a row and each separator ends a cell."""
+    lines = pl.Series([text]).str.split("\n").explode()
+    if separator == " ":
+        lines = lines.str.replace_all("[ \t]+", " ").str.strip_chars(" ")
+    rows = lines.str.split(separator)
+    bounds = np.append(0, rows.list.len().to_numpy().cumsum(dtype=np.int64))
+    return Grid(path, rows.explode(), bounds, np.arange(len(bounds)), separator)
+
+
+def _quoted_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells, with the number of the line that it ends on."""
+    reader = _reader(io.StringIO(text), separator, strict=True)
+    last_line = 0
+    try:
+        for cells in reader:
+            yield (last_line := reader.line_num), cells
+    except csv.Error:
+        raise _open_quote(path, last_line + 1, "does not close at the cell's end") from None
+
+
+def _reader(lines: Iterator[str], separator: str, strict: bool = False) -> Any:
+    if separator == " ":
+        lines = (line.replace("\t", " ").rstrip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _separator(text: str, is_list: bool) -> str:
+    """The one that splits the most rows into the same number of cells."""
+    lines = io.StringIO(text[: 2**22])
+
+    def agreement(separator: str) -> float:
+        lines.seek(0)
+        content = (line for line in lines if line.strip() and not is_comment(line))
+        widths = []
+        with suppress(csv.Error):
+            widths = [len(cells) for cells in islice(_reader(content, separator), SAMPLE_ROWS)]
+        counts = Counter(width for width in widths if width > 1)
+        return max(counts.values(), default=0) / max(len(widths), 1)
+
+    scores = {separator: agreement(separator) for separator in SEPARATORS}
+    if not is_list and (scores[" "] < 1 or any(scores[mark] > 0.5 for mark in SEPARATORS[:-1])):
+        del scores[" "]  # In a CSV file, spaces are text unless nothing else fits.
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] else ","
+
+
+def _refuse_merged_rows(grid: Grid, text: str) -> None:
+    """If every line is a whole row, a cell that spans lines comes from two stray marks."""
+    if not len(grid.spanning_lines()):
+        return
+    counts = {line.count(grid.separator) for line in text.split("\n") if line.strip()}
+    if len(counts) == 1 and counts != {0}:
+        raise _open_quote(grid.path, grid.spanning_lines()[0], "swallows the next rows")
+
+
+def _open_quote(path: Path, line: int, fault: str) -> InputError:
+    return InputError(
+        f"{path}, row {line}: a quotation mark opens a cell and {fault}; "
+        'remove it, or quote the cell and write the mark as ""'
+    )

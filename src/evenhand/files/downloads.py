@@ -10,7 +10,8 @@ import yaml
 from filelock import FileLock
 
 from evenhand.errors import InputError
-from evenhand.files.cache import cache_folder, content_hash
+from evenhand.files.cache import cache_folder
+from evenhand.files.paths import content_hash
 
 CONNECT_SECONDS, READ_SECONDS = 3, 30
 

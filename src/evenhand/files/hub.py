@@ -1,45 +1,54 @@
 """Pretrained models: a local folder, or a name on the Hugging Face hub."""
 
+import json
 import sys
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
 from huggingface_hub import HfApi, snapshot_download
 from huggingface_hub.utils import disable_progress_bars
+from safetensors import SafetensorError, safe_open
 
+from evenhand.console import say
 from evenhand.errors import InputError
 from evenhand.files.downloads import CONNECT_SECONDS
 
 TOKENIZER_AND_CONFIG = ["*.json", "*.txt", "*.model"]
 WEIGHTS = ["*.safetensors", "pytorch_model*.bin"]
+VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "*.model"]
 
 
 def model_folder(name: str) -> Path:
-    """The model's files. The network is used only if the hub's cache lacks them."""
-    if Path(name).expanduser().is_dir():
-        return Path(name).expanduser()
+    """The model's files. The network is used only if the hub's cache lacks some of them."""
+    if (folder := Path(name).expanduser()).is_dir():
+        if flaw := _missing(folder) or _damaged(folder):
+            raise InputError(f"{name} is not a whole model: {flaw}")
+        return folder
+    flaw = damage = None
     with suppress(OSError, ValueError):
-        if folder := _snapshot(name, offline=True):
+        folder = _snapshot(name, local_files_only=True)
+        damage = _damaged(folder) or _short_vocabulary(folder)
+        if not (flaw := damage or _missing(folder)):
             return folder
+        say(f"The cached copy of {name} is not whole ({flaw}), so it is fetched again.", "yellow")
     try:
         # The download has no time limit of its own on its first request.
         HfApi().model_info(name, timeout=2 * CONNECT_SECONDS)
-        if folder := _snapshot(name, offline=False):
+        folder = _snapshot(name, force_download=bool(damage))
+        if not (cause := _missing(folder) or _damaged(folder)):
             return folder
-        cause = "it has no PyTorch weights"
     except Exception as error:  # The hub's HTTP client has a family of errors of its own.
         cause = type(error).__name__
+    problem = f"is cached only in part ({flaw})" if flaw else "is not a folder"
     raise InputError(
-        f"{name} is not a folder, and could not be downloaded ({cause}); save the files of "
+        f"{name} {problem}, and could not be downloaded ({cause}); save the files of "
         f"https://huggingface.co/{name} in a folder, and give that folder in place of the name"
     )
 
 
 def model_files(name: str) -> list[Path]:
-    folder = model_folder(name)
-    return sorted(
-        file for pattern in TOKENIZER_AND_CONFIG + WEIGHTS for file in folder.glob(pattern)
-    )
+    return _matching(model_folder(name), TOKENIZER_AND_CONFIG + WEIGHTS)
 
 
 def quiet_transformers() -> None:
@@ -52,7 +61,8 @@ def quiet_transformers() -> None:
     )
 
 
-def _snapshot(name: str, offline: bool) -> Path | None:
+def _snapshot(name: str, local_files_only: bool = False, force_download: bool = False) -> Path:
+    """The folder with the first kind of weights that the model has."""
     if not sys.stderr.isatty():
         disable_progress_bars()
     for weights in WEIGHTS:
@@ -60,8 +70,52 @@ def _snapshot(name: str, offline: bool) -> Path | None:
             name,
             allow_patterns=[*TOKENIZER_AND_CONFIG, weights],
             ignore_patterns="*/*",
-            local_files_only=offline,
+            local_files_only=local_files_only,
+            force_download=force_download,
         )
-        if any(Path(folder).glob(weights)):
-            return Path(folder)
+        if _matching(Path(folder), [weights]):
+            break
+    return Path(folder)
+
+
+def _missing(folder: Path) -> str | None:
+    """Without its vocabulary, transformers would load a tokenizer that knows no word."""
+    needs = {"config.json": ["config.json"], "PyTorch weights": WEIGHTS, "vocabulary": VOCABULARIES}
+    for index in folder.glob("*.safetensors.index.json"):
+        with suppress(ValueError, KeyError):
+            shards = json.loads(index.read_bytes())["weight_map"].values()
+            needs |= {shard: [shard] for shard in shards}
+    lacking = (need for need, patterns in needs.items() if not _matching(folder, patterns))
+    return next((f"it has no {need}" for need in lacking), None)
+
+
+def _damaged(folder: Path) -> str | None:
+    cut = (file for file in _matching(folder, ["*.json", *WEIGHTS]) if _is_cut(file))
+    return next((f"{file.name} is cut off" for file in cut), None)
+
+
+def _is_cut(file: Path) -> bool:
+    if file.suffix == ".json":
+        return not file.read_bytes().rstrip().endswith((b"}", b"]"))
+    if file.suffix == ".bin":  # An old one is no zip file.
+        with file.open("rb") as stream:
+            return stream.read(2) in (b"PK", b"") and not zipfile.is_zipfile(stream)
+    try:
+        with safe_open(file, "numpy"):
+            return False
+    except SafetensorError:
+        return True
+
+
+def _short_vocabulary(folder: Path) -> str | None:
+    with suppress(OSError, ValueError, KeyError):
+        rows = json.loads((folder / "config.json").read_bytes())["vocab_size"]
+        # Some models have a few more embeddings than words.
+        if (folder / "vocab.txt").read_bytes().count(b"\n") < 0.9 * rows:
+            return "vocab.txt is cut off"
     return None
+
+
+def _matching(folder: Path, patterns: list[str]) -> list[Path]:
+    # A link into the hub's cache can outlive its file.
+    return sorted(file for pattern in patterns for file in folder.glob(pattern) if file.is_file())

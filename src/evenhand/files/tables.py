@@ -1,23 +1,26 @@
-"""The one reader and the one writer of tables: CSV, TSV, JSON Lines, JSON and Parquet."""
+"""The one reader of tables: CSV, TSV, edge lists, JSON, JSON Lines, Parquet and Excel."""
 
-import json
+import gzip
+import re
+import zlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from evenhand.errors import InputError, listing
-from evenhand.files.atomic import replacing
-from evenhand.files.cache import existing_file
-from evenhand.files.delimited import read_cells
-from evenhand.files.text import read_text
+from evenhand.errors import InputError, counted, listing
+from evenhand.files.delimited import read_delimited
+from evenhand.files.grid import Grid
+from evenhand.files.paths import existing_file
+from evenhand.files.records import as_text, read_records
+from evenhand.files.text import format_suffix, is_gzipped
 
 JSON_LINES = (".jsonl", ".ndjson")
-ROW = "\0row"
-UNNAMED = "unnamed_"
+# What pandas, R, Spark and spreadsheets call a column of row numbers, once folded.
+INDEX = re.compile(r"unnamed:?_\d+|(__)?(index_)?level_\d+(__)?|index|idx|row_?(id|no|num\w*)?|")
 
 
 @dataclass
@@ -27,6 +30,9 @@ class Table:
     path: Path
     frame: pl.DataFrame
     row_numbers: pl.Series  # As an editor or a spreadsheet counts them.
+    remarks: list[str] = field(default_factory=list)  # Lines that were skipped or joined.
+    has_names: bool = True  # If not, the columns are named 0, 1, ...
+    separator: str = ""
 
     @classmethod
     def of(cls, name: str, **columns: Sequence[Any]) -> "Table":
@@ -37,12 +43,28 @@ class Table:
         frame = pl.DataFrame(columns, strict=False)
         return cls(Path(name), frame, pl.Series(range(1, len(frame) + 1)))
 
+    def with_header(self) -> "Table":
+        """The table with its first row as the columns' names, unless it has names."""
+        if self.has_names:
+            return self
+        header = self.frame.row(0, named=True)
+        names = [(cell or "").strip() or f"unnamed_{place}" for place, cell in header.items()]
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(f"{self.path}: the header repeats {listing(repeated)}")
+        # Files that were joined end to end have their header several times.
+        is_header = pl.all_horizontal(pl.col(key).eq_missing(cell) for key, cell in header.items())
+        rows = self.where(~self.frame.select(is_header).to_series())
+        repeats = len(self.frame) - len(rows.frame) - 1
+        remarks = [f"{counted(repeats, 'repeat')} of the header skipped"] if repeats else []
+        frame = rows.frame.rename(dict(zip(header, names, strict=True)))
+        return replace(rows, frame=frame, has_names=True, remarks=self.remarks + remarks)
+
     def find(self, *names: str) -> str | None:
         """The column with the first of these names, whatever its case and spacing."""
         for name in names:
             if name in self.frame.columns:
                 return name
-            matches = [column for column in self.frame.columns if _fold(column) == _fold(name)]
+            matches = [each for each in self.frame.columns if fold_name(each) == fold_name(name)]
             if len(matches) > 1:
                 raise InputError(f"{self.path}: the columns {listing(matches)} are ambiguous")
             if matches:
@@ -58,14 +80,13 @@ class Table:
     def text(self, column: str) -> pl.Series:
         """A column as stripped text, with null for an empty cell."""
         values = self.frame[column]
-        if isinstance(values.dtype, pl.List):
-            values = pl.Series(column, map(_as_text, values.to_list()), pl.String)
-        elif values.dtype.is_float():
+        if values.dtype.is_float():
             values = values.fill_nan(None)
-        return values.cast(pl.String).str.strip_chars().replace("", None)
+        return to_text(values).str.strip_chars().replace("", None)
 
     def where(self, keep: pl.Series) -> "Table":
-        return Table(self.path, self.frame.filter(keep), self.row_numbers.filter(keep))
+        rows = self.row_numbers.filter(keep)
+        return replace(self, frame=self.frame.filter(keep), row_numbers=rows)
 
     def refuse(self, bad: pl.Series, cause: str, values: pl.Series | None = None) -> None:
         """Stop at the first row where `bad` holds. `{}` in the cause stands for its value."""
@@ -73,116 +94,71 @@ class Table:
         if len(rows):
             if values is not None:
                 cause = cause.replace("{}", repr(values[rows[0]])[:80], 1)
-            others = f" (and {len(rows) - 1:,} more rows)" if len(rows) > 1 else ""
+            others = f" (and {counted(len(rows) - 1, 'more row')})" if len(rows) > 1 else ""
             raise InputError(f"{self.path}, row {self.row_numbers[rows[0]]}{others}: {cause}")
 
 
-def is_delimited(path: Path) -> bool:
-    return path.suffix.lower() not in (".parquet", ".json", *JSON_LINES)
-
-
 def read_table(path: str | Path, header: bool = True) -> Table:
-    """Read a table, without its empty rows. With no header, the columns are named 0, 1, ..."""
+    """Read a table, without its empty rows. `header=False` keeps a first row of cells as data."""
     path = existing_file(path)
-    try:
-        if is_delimited(path):
-            frame = _read_delimited(path, header)
-        elif path.suffix.lower() == ".parquet":
-            frame = pl.read_parquet(path, glob=False).with_row_index(ROW, 1)
-        else:
-            frame = _read_json(path)
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).strip().splitlines()[0]
-        raise InputError(f"{path} cannot be read as a table: {cause}") from None
-    if frame.is_empty() or frame.width == 1:
-        raise InputError(f"{path} has no rows")
-    return Table(path, frame.drop(ROW), frame[ROW])
-
-
-def with_results(rows: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
-    """The user's rows beside new columns. One of theirs with the same name gains `input_`."""
-    renamed = {name: name for name in rows.columns if name in results.columns}
-    for name in renamed:
-        while renamed[name] in rows.columns:
-            renamed[name] = f"input_{renamed[name]}"
-    return rows.rename(renamed).hstack(results)
-
-
-def write_table(frame: pl.DataFrame, path: Path) -> None:
-    suffix = path.suffix.lower()
-    with replacing(path) as partial:
-        if suffix == ".parquet":
-            frame.write_parquet(partial)
-        elif suffix == ".json":
-            frame.write_json(partial)
-        elif suffix in JSON_LINES:
-            frame.write_ndjson(partial)
-        else:
-            _defuse_formulas(frame).write_csv(partial, separator="\t" if suffix == ".tsv" else ",")
-
-
-def _defuse_formulas(frame: pl.DataFrame) -> pl.DataFrame:
-    """Put an apostrophe before text that a spreadsheet would run. Numbers stay as they are."""
-
-    def defuse(text: pl.Expr) -> pl.Expr:
-        is_number = text.cast(pl.Float64, strict=False).is_not_null()
-        return pl.when(is_number).then(text).otherwise(text.str.replace(r"^(\s*[=+\-@])", "'$1"))
-
-    names = pl.DataFrame({"name": frame.columns}).select(defuse(pl.col("name"))).to_series()
-    frame = frame.with_columns(defuse(pl.col(pl.String)))
-    return frame.rename(dict(zip(frame.columns, names, strict=True)))
-
-
-def _read_delimited(path: Path, header: bool) -> pl.DataFrame:
-    frame = read_cells(path).with_row_index(ROW, 1)
-    filled = pl.sum_horizontal(pl.exclude(ROW).str.strip_chars() != "")
-    is_below_title = (filled > 1).cum_max() | (filled.max() == 1)
-    frame = frame.filter(filled > 0, is_below_title)
-    if frame.is_empty():
-        return frame
-    first_row = [(cell or "").strip() for cell in frame.drop(ROW).row(0)]
-    width = max(position for position, cell in enumerate(first_row, 1) if cell)
-    is_too_wide = pl.any_horizontal(pl.nth(range(width + 1, frame.width)).str.strip_chars() != "")
-    too_wide = frame.select(is_too_wide).to_series()
-    Table(path, frame, frame[ROW]).refuse(too_wide, f"more fields than the first row's {width}")
-    frame = frame[:, : width + 1]
-    if not header:
-        return frame
-    names = [name or f"{UNNAMED}{position}" for position, name in enumerate(first_row[:width])]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{path}: the header repeats {listing(repeated)}")
-    return frame[1:].rename(dict(zip(frame.columns[1:], names, strict=True)))
-
-
-def _read_json(path: Path) -> pl.DataFrame:
-    text = read_text(path)
-    if text.lstrip().startswith("["):
-        records = dict(enumerate(_parse_json(text, path, 1), 1))
+    suffix = format_suffix(path)
+    if suffix == ".parquet":
+        table = _read_parquet(path)
+    elif suffix in (".json", *JSON_LINES):
+        table = Table(path, *read_records(path))
+    elif suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+        table = _read_workbook(path)
     else:
-        lines = enumerate(text.split("\n"), 1)
-        records = {row: _parse_json(line, path, row) for row, line in lines if line.strip()}
-    for row, record in records.items():
-        if not isinstance(record, dict):
-            raise InputError(f"{path}, row {row}: expected a JSON object")
-    names = dict.fromkeys(name for record in records.values() for name in record)
-    columns = {name: [_as_text(record.get(name)) for record in records.values()] for name in names}
-    frame = pl.DataFrame(columns, schema=dict.fromkeys(names, pl.String))
-    return frame.with_columns(pl.Series(ROW, list(records)))
+        grid = read_delimited(path)
+        table = Table(path, *grid.table(), has_names=False, separator=grid.separator)
+    table = table.with_header() if header else table
+    if table.frame.is_empty():
+        raise InputError(f"{path} has no rows")
+    return table
 
 
-def _parse_json(text: str, path: Path, first_line: int) -> Any:
+def to_text(values: pl.Series) -> pl.Series:
+    """Any column as text; lists and objects as JSON."""
+    if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration):
+        return pl.Series(values.name, map(as_text, values.to_list()), pl.String)
+    return values.cast(pl.String)
+
+
+def fold_name(name: str) -> str:
+    return "_".join(name.casefold().lstrip("#").split())
+
+
+def is_index(column: str) -> bool:
+    """Whether the name is that of a data frame's index."""
+    return bool(INDEX.fullmatch(fold_name(column)))
+
+
+def _read_parquet(path: Path) -> Table:
     try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        row = first_line + error.lineno - 1
-        raise InputError(f"{path}, row {row}: broken JSON ({error.msg})") from None
+        source = gzip.decompress(path.read_bytes()) if is_gzipped(path) else path
+        frame = pl.read_parquet(source, glob=False)
+    except (pl.exceptions.PolarsError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise _unreadable(path, error) from None
+    return Table(path, frame, pl.int_range(1, len(frame) + 1, eager=True))
 
 
-def _as_text(value: Any) -> str | None:
-    if value is None or isinstance(value, str):
-        return value
-    return json.dumps(value, ensure_ascii=False, default=str)
+def _read_workbook(path: Path) -> Table:
+    import fastexcel
+
+    try:
+        workbook = fastexcel.read_excel(path)
+        for name in workbook.sheet_names:
+            sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            if sheet.width > 1:  # A cover sheet has one column at most.
+                break
+    except fastexcel.FastExcelError as error:
+        raise _unreadable(path, error) from None
+    rows = map(list, pl.DataFrame(sheet).fill_null("").iter_rows())
+    table = Table(path, *Grid.of(path, enumerate(rows, 1)).table(), has_names=False)
+    if others := [name for name in workbook.sheet_names if name != sheet.name]:
+        table.remarks.append(f"read the sheet {sheet.name}, and not {listing(others)}")
+    return table
 
 
-def _fold(name: str) -> str:
-    return "_".join(name.casefold().split())
+def _unreadable(path: Path, error: Exception) -> InputError:
+    return InputError(f"{path} cannot be read as a table: {str(error).strip().splitlines()[0]}")

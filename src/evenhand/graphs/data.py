@@ -11,9 +11,11 @@ import polars as pl
 import torch
 
 from evenhand.errors import InputError
-from evenhand.files.cache import cache_folder, cached, content_hash
+from evenhand.files.cache import cache_folder, cached
 from evenhand.files.downloads import fetch_folder
+from evenhand.files.paths import content_hash
 from evenhand.graphs.graph import MAX_GROUPS, UNKNOWN, Graph, split_edges
+from evenhand.graphs.pairs import PairColumns
 from evenhand.ranges import Natural, Share
 from evenhand.task import TaskData, configurable
 
@@ -30,6 +32,7 @@ class GraphData(TaskData):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.pair_columns = PairColumns()  # How `predict` should read files like this data's.
         if self.val_share + self.test_share >= 1:
             raise InputError("data.val_share and data.test_share leave no edges for training")
 

@@ -1,38 +1,59 @@
 """A graph from an edge table and a node table."""
 
-from dataclasses import field
+from dataclasses import field, replace
 from pathlib import Path
+from typing import Annotated, Literal
 
+import numpy as np
 import polars as pl
 import torch
+from pydantic import Field
+from scipy.sparse import csr_array
 from torch import Tensor
 
-from evenhand.errors import InputError, listing
-from evenhand.files.cache import existing_file
+from evenhand.errors import InputError, counted, listing, suggest
 from evenhand.files.downloads import fetch
-from evenhand.files.tables import UNNAMED, Table, read_table
+from evenhand.files.paths import existing_file
+from evenhand.files.tables import Table, is_index, read_table
+from evenhand.files.times import read_times
+from evenhand.graphs import nodes as node_table
 from evenhand.graphs.data import GraphData
-from evenhand.graphs.features import fold, read_features, read_groups
-from evenhand.graphs.graph import Graph
-from evenhand.graphs.reading import plain_integers, read_pairs
+from evenhand.graphs.features import FeatureReader
+from evenhand.graphs.graph import PARTS, Graph
+from evenhand.graphs.groups import read_groups
+from evenhand.graphs.ids import fold
+from evenhand.graphs.pairs import PairColumns
 from evenhand.task import configurable
 
-ID = ("id", "node", "node_id")
-PARTS = {"train": 0, "val": 1, "valid": 1, "validation": 1, "dev": 1, "test": 2}
+Column = str | int  # A name, or a position from 0 in a file with no header.
+MANY_GROUPS = 10
 
 
 @configurable
 class EdgeTables(GraphData):
+    """The user's two files. docs/graphs.md explains each setting."""
+
     edges: str
     nodes: str
-    sensitive: str | int  # A column's name, or its position in a file with no header.
-    id: str | None = None
-    source: str | None = None
-    target: str | None = None
-    features: list[str] | None = None
+    sensitive: Column | Annotated[list[Column], Field(min_length=1)]
+    id: Column | None = None
+    number_from: Literal[0, 1] | None = None
+    source: Column | None = None
+    target: Column | None = None
+    label: Column | None = None
+    features: list[Column] | None = None
+    exclude: list[Column] = field(default_factory=list)
     missing: list[str | int] = field(default_factory=list)
-    split_column: str | None = None
-    time_column: str | None = None
+    split_column: Column | None = None
+    time_column: Column | None = None
+    time_format: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.id is not None and self.number_from is not None:
+            raise InputError("give either data.id or data.number_from")
+        if self.split_column is not None and self.time_column is not None:
+            raise InputError("give either data.split_column or data.time_column")
 
     def inputs(self) -> dict[str, list[Path]]:
         return {"edges": [existing_file(self.edges)], "nodes": [existing_file(self.nodes)]}
@@ -41,37 +62,125 @@ class EdgeTables(GraphData):
         return str(self.inputs()[part][0])
 
     def read(self) -> Graph:
-        nodes = read_table(self.source_name("nodes"), header=isinstance(self.sensitive, str))
-        sensitive = nodes.require(str(self.sensitive))
-        named = [name for name in nodes.frame.columns if not name.startswith(UNNAMED)]
-        id_column = nodes.require(self.id) if self.id else nodes.find(*ID) or nodes.frame.columns[0]
-        if id_column == sensitive:
-            raise InputError(f"{nodes.path}: name the column of node ids in data.id")
-        ids = nodes.text(id_column)
-        if nodes.frame[id_column].dtype.is_float():
-            ids = plain_integers(ids)
-        nodes.refuse(ids.is_null(), "no node id")
-        nodes.refuse(~ids.is_first_distinct(), "the node {} stands twice", ids)
-        columns = (
-            [nodes.require(name) for name in self.features] if self.features is not None else named
-        )
-        features, ignored = read_features(
-            nodes, [c for c in columns if c not in (id_column, sensitive)]
-        )
-        if ignored:
-            self.remark("nodes", f"not features, being free text or empty: {listing(ignored)}")
-        groups, group_names = read_groups(nodes, sensitive, [str(word) for word in self.missing])
+        sensitive = self.sensitive if isinstance(self.sensitive, list) else [self.sensitive]
+        nodes = read_table(self.source_name("nodes"), header=isinstance(sensitive[0], str))
+        edges = read_table(self.source_name("edges"), header=False)
+        sensitive_columns = [nodes.require(str(name)) for name in sensitive]
+        columns = PairColumns(*map(_name, (self.source, self.target, self.label)))
+        mentioned = columns.mentioned(edges, self._reserved())
 
-        table, ends = read_pairs(self.source_name("edges"), ids, self.source, self.target)
-        if table.row_numbers[0] == 1 and "0" in ends and isinstance(self.sensitive, str):
-            self.remark("edges", "the first row names a node, so it is read as an edge")
-        own = [table.require(name) for name in (self.split_column, self.time_column) if name]
-        if ignored := [name for name in table.frame.columns if name not in [*ends, *own]]:
-            self.remark("edges", f"ignored columns: {listing(ignored)}")
-        edges = torch.stack([_tensor(column) for column in ends.values()])
-        parts = _parts(table, own[0]) if self.split_column else None
-        times = _times(table, own[-1]) if self.time_column else None
-        return Graph(ids, features, groups, group_names, edges, parts, times)
+        nodes, extras = node_table.without_summaries(nodes, mentioned)
+        self.count_dropped("nodes", f"not nodes: {listing(extras)}", len(extras))
+        id_column, ids = self._ids(nodes, mentioned, sensitive_columns)
+        edges = columns.headed(edges, ids)
+        for name in map(str, self.exclude):
+            if not (nodes.find(name) or edges.find(name)):
+                hint = suggest(name, [*nodes.frame.columns, *edges.frame.columns])
+                raise InputError(f"data.exclude: neither table has a column {name}; {hint}")
+
+        groups, group_names = self._groups(nodes, sensitive_columns)
+        features = self._features(nodes, id_column, sensitive_columns, groups)
+        edges, ends = self._edges(edges, columns, ids, id_column)
+        for name, table in (("nodes", nodes), ("edges", edges)):
+            for remark in table.remarks:
+                self.remark(name, remark)
+        parts, times = self._parts(edges), self._times(edges)
+        return Graph(ids, features, torch.tensor(groups), group_names, ends, parts, times)
+
+    def _ids(
+        self, nodes: Table, mentioned: pl.Series, sensitive: list[str]
+    ) -> tuple[str | None, pl.Series]:
+        """The column of ids, or None if the rows are numbered, and the ids."""
+        column, first = None, self.number_from
+        if self.id is not None:
+            column = nodes.require(str(self.id))
+        elif first is None:
+            column = node_table.find_id_column(nodes, mentioned, sensitive)
+        if column in sensitive:
+            raise InputError(f"{nodes.path}: {column} cannot be both the id and the attribute")
+        if column:
+            return column, node_table.read_ids(nodes, column)
+        start = node_table.first_row_number(nodes, mentioned) if first is None else first
+        self.remark("nodes", f"no id column, so the rows are numbered from {start}")
+        return None, pl.int_range(start, start + len(nodes.frame), eager=True).cast(pl.String)
+
+    def _groups(self, nodes: Table, columns: list[str]) -> tuple[np.ndarray, list[str]]:
+        groups, names = read_groups(nodes, columns, [str(word) for word in self.missing])
+        is_numeric = all(any(sign.isdigit() for sign in name) for name in names)
+        if len(names) > MANY_GROUPS and is_numeric and len(columns) == 1:
+            self.warn(
+                "nodes",
+                f"each of the {len(names):,} numbers in {columns[0]} is a group of its own; "
+                "if it is a quantity, cut it into a few ranges",
+            )
+        return groups, names
+
+    def _features(
+        self, nodes: Table, id_column: str | None, sensitive: list[str], groups: np.ndarray
+    ) -> np.ndarray | csr_array | None:
+        wanted = nodes.frame.columns
+        if self.features is not None:
+            wanted = [nodes.require(str(name)) for name in self.features]
+        barred = {id_column, *sensitive, *(nodes.find(str(name)) for name in self.exclude)}
+        reader = FeatureReader(nodes, groups, sensitive, self.time_format)
+        for column in wanted:
+            if column not in barred:
+                reader.add(column, is_asked_for=self.features is not None)
+        self.report.setdefault("nodes", {})["columns"] = {
+            "id": id_column,
+            "features": reader.used,
+            "left_out": dict(reader.left_out),
+            "filled": reader.filled,
+        }
+        if id_column:
+            self.remark("nodes", f"ids from {id_column}")
+        self.remark("nodes", f"features: {listing(reader.used) or 'none'}")
+        for reason, names in reader.left_out.items():
+            self.remark("nodes", f"left out as {reason}: {listing(names)}")
+        if reader.filled:
+            gaps = listing(f"{count:,} in {name}" for name, count in reader.filled.items())
+            self.remark("nodes", f"missing numbers filled with the median: {gaps}")
+        return reader.matrix()
+
+    def _edges(
+        self, table: Table, columns: PairColumns, ids: pl.Series, id_column: str | None
+    ) -> tuple[Table, Tensor]:
+        """The rows that are edges, and their ends, [2, edges]."""
+        hint = f" (ids from {id_column or 'row numbers'}; see data.id and data.number_from)"
+        ends = columns.ends(table, ids, self._reserved(), hint)
+        if not table.has_names and table.frame.row(0)[:2] == ("0", "1"):
+            self.remark("edges", "the first row, 0 and 1, is read as an edge and not as a header")
+        taken = {*ends, *map(table.find, self._reserved())}
+        others = [name for name in table.frame.columns if name not in taken and not is_index(name)]
+        label, is_edge = columns.is_edge(table, others)
+        self.count_dropped("edges", f"non-edges, by {label}", int((~is_edge).sum()))
+        if ignored := [name for name in others if name != label]:
+            self.remark("edges", f"ignored {counted(len(ignored), 'column')}: {listing(ignored)}")
+        source, target = ends
+        self.pair_columns = replace(columns, source=source, target=target)
+        kept = [_tensor(column.filter(is_edge)) for column in ends.values()]
+        return table.where(is_edge), torch.stack(kept)
+
+    def _parts(self, table: Table) -> Tensor | None:
+        if self.split_column is None:
+            return None
+        written = table.text(column := table.require(str(self.split_column)))
+        parts = fold(written).replace_strict(PARTS, default=None)
+        table.refuse(parts.is_null(), f"{column} is {{}}, not train, val or test", written)
+        return _tensor(parts)
+
+    def _times(self, table: Table) -> Tensor | None:
+        if self.time_column is None:
+            return None
+        column = table.require(str(self.time_column))
+        times = read_times(table, column, self.time_format)
+        table.refuse(times.is_null(), f"no time in the column {column}")
+        return _tensor(times.rank("dense"))
+
+    def _reserved(self) -> list[str]:
+        """The edge table's columns that are known to hold no nodes."""
+        names = [self.split_column, self.time_column, *self.exclude]
+        return [str(name) for name in names if name is not None]
 
 
 @configurable
@@ -80,28 +189,14 @@ class DBLP(EdgeTables):
 
     edges: str = "dblp/author-author.csv"
     nodes: str = "dblp/countries.csv"
-    sensitive: str | int = 1
+    sensitive: Column = 1
 
     def inputs(self) -> dict[str, list[Path]]:
         return {"edges": [fetch(self.edges)], "nodes": [fetch(self.nodes)]}
 
 
-def _parts(table: Table, column: str) -> Tensor:
-    written = table.text(column)
-    parts = fold(written).replace_strict(PARTS, default=None)
-    table.refuse(parts.is_null(), f"{column} is {{}}, not train, val or test", written)
-    return _tensor(parts)
-
-
-def _times(table: Table, column: str) -> Tensor:
-    written = table.text(column)
-    times = written.cast(pl.Float64, strict=False).fill_nan(None)
-    if times.count() == 0:
-        times = written.set(~written.str.contains(r"^\d{4}-\d\d").fill_null(False), None)
-    table.refuse(
-        times.is_null(), f"{column} is {{}}, not a number or a date like 2024-01-31", written
-    )
-    return _tensor(times.rank("dense"))
+def _name(column: Column | None) -> str | None:
+    return None if column is None else str(column)
 
 
 def _tensor(values: pl.Series) -> Tensor:

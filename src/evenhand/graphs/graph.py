@@ -12,7 +12,9 @@ from evenhand.errors import InputError
 
 UNKNOWN = -1
 MAX_GROUPS = 1000
+PARTS = {"train": 0, "training": 0, "val": 1, "valid": 1, "validation": 1, "dev": 1, "test": 2}
 MIN_HELD_OUT = 2
+LEAKED = "held-out edges that an earlier part of the split has too"
 CALIBRATION_NEGATIVES = 20_000
 
 
@@ -124,6 +126,10 @@ def _distinct_edges(graph: Graph) -> tuple[Tensor, dict[str, int]]:
         "repeats": len(links) - directed,
         "the reverse of another edge": directed - len(kept),
     }
+    if graph.parts is not None:
+        dropped[LEAKED] = links.select("key", "rank").n_unique() - len(kept)
+        dropped["the reverse of another edge"] = 0
+        dropped["repeats"] = len(links) - len(kept) - dropped[LEAKED]
     return torch.tensor(kept["index"].cast(pl.Int64).to_numpy()), dropped
 
 

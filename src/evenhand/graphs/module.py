@@ -40,6 +40,7 @@ class LinkModule(TaskModule):
 
     def build(self, data: GraphData) -> None:
         self.graph, self.split, self.num_nodes = data.graph, data.split, len(data.graph.ids)
+        self.pair_columns = data.pair_columns
         self.home = self.trainer.strategy.root_device
         self.train_graph = adjacency(self.split.train, self.num_nodes, self.home)
 
@@ -48,6 +49,8 @@ class LinkModule(TaskModule):
 
     def test_step(self, *_: Any) -> None:
         self.embeddings = self.postprocess.embeddings(self.embed().float().cpu(), self.graph.groups)
+        if warning := self.postprocess.warning(self.embeddings.shape[1], self.graph.groups):
+            self.warnings.append(warning)
         calibration = self.split.calibration
         scores, groups = self._scores(calibration)
         self.thresholds = self.postprocess.thresholds(scores, calibration.labels.numpy(), groups)
@@ -72,12 +75,17 @@ class LinkModule(TaskModule):
         names = self.graph.group_names
         return {"rates": plots.rates_by_group(self.rates["mixed"], self.rates["group"], names)}
 
+    def export_names(self, data: GraphData) -> list[str]:
+        return ["model", EMBEDDINGS]
+
     def export(self, folder: Path) -> None:
         table = pl.DataFrame({"id": self.graph.ids, "embedding": self.embeddings.numpy()})
         table.write_parquet(folder / EMBEDDINGS, compression="uncompressed")
-        write_manifest(folder / "model", "graphs", thresholds=asdict(self.thresholds))
+        (folder / "model").mkdir()
         copyfile(folder / EMBEDDINGS, folder / "model" / EMBEDDINGS)
         np.save(folder / "model" / "groups.npy", self.graph.groups.numpy())
+        settings = {"thresholds": asdict(self.thresholds), "columns": asdict(self.pair_columns)}
+        write_manifest(folder / "model", "graphs", **settings)
 
     def _scores(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         return pair_scores(self.embeddings, pairs.ends).numpy(), self.graph.groups[

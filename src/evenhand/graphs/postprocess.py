@@ -20,6 +20,10 @@ class Postprocess:
     def embeddings(self, z: Tensor, groups: Tensor) -> Tensor:
         return z
 
+    def warning(self, width: int, groups: Tensor) -> str | None:
+        """Why the figures mean nothing, if they do not, for embeddings of this width."""
+        return None
+
     def thresholds(self, scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Thresholds:
         threshold = best_threshold(scores, labels)
         return Thresholds(threshold, threshold, threshold)
@@ -36,6 +40,16 @@ class Neutralize(Postprocess):
         sums = torch.zeros(int(groups.max()) + 2, z.shape[1]).index_add_(0, groups - UNKNOWN, z)
         means = sums[1:] / (groups - UNKNOWN).bincount()[1:, None]
         return Eraser.orthogonal(span(means))(z, self.strength)
+
+    def warning(self, width: int, groups: Tensor) -> str | None:
+        count = int(groups.max()) + 1
+        if count < width or not self.strength:
+            return None
+        return (
+            f"the means of {count:,} groups span all {width:,} dimensions, so "
+            "postprocess=neutralize only shrinks the embeddings, and at strength 1 leaves noise; "
+            "use fewer groups or a larger model.width"
+        )
 
 
 @dataclass

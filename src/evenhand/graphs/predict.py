@@ -1,26 +1,28 @@
 """Scores for pairs of nodes from an exported model. Only scoring against labels loads torch."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from evenhand.exports import Scores
-from evenhand.files.tables import Table, with_results, write_table
-from evenhand.graphs.reading import plain_integers, positions, read_pairs
+from evenhand.files.tables import Table, read_table
+from evenhand.graphs.ids import positions
+from evenhand.graphs.pairs import PairColumns, read_flags
 from evenhand.graphs.thresholds import Thresholds
+from evenhand.prediction import Scores, TablePredictor
 
 EMBEDDINGS = "embeddings.parquet"
-LABELS = {"1": True, "true": True, "0": False, "false": False}
 
 
-class Predictor:
+class Predictor(TablePredictor):
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
         table = pl.read_parquet(folder / EMBEDDINGS, glob=False)
         self.ids, self.embeddings = table["id"], table["embedding"].to_numpy()
         self.groups = np.load(folder / "groups.npy")
         self.thresholds = Thresholds(**manifest["thresholds"])
+        self.columns = PairColumns(**manifest.get("columns", {}))
 
     def predict(self, sources: list[Any], targets: list[Any]) -> pl.DataFrame:
         """One row for each pair: its `score` less the threshold, and whether it is a `link`."""
@@ -30,15 +32,25 @@ class Predictor:
             table.refuse(ends[-1].is_null(), "the node {} is not in the graph", table.text(column))
         return self._predict(np.stack(ends))
 
-    def output_name(self, source: Path) -> str:
-        return f"{source.stem}.predictions.csv"
-
-    def predict_file(self, source: str | Path, output: str | Path) -> Scores:
-        table, columns = read_pairs(source, self.ids)
-        ends = np.stack(list(columns.values()))
-        labels = _labels(table)
+    def predict_table(self, source: Path) -> tuple[Table, pl.DataFrame, Scores]:
+        table = self.columns.headed(read_table(source, header=False), self.ids)
+        columns = self._columns_in(table)
+        ends = np.stack(list(columns.ends(table, self.ids).values()))
         predictions = self._predict(ends)
-        write_table(with_results(table.frame, predictions), Path(output))
+        labels = _labels(table, columns.label or "label")
+        return table, predictions, self._score(predictions, labels, ends)
+
+    def _columns_in(self, table: Table) -> PairColumns:
+        """The run's own column names apply where this file has them."""
+        found = {key: name and table.find(name) for key, name in asdict(self.columns).items()}
+        # A pair file with no header can have its two columns alone.
+        if not (found["source"] and found["target"]):
+            found |= {"source": None, "target": None}
+        return PairColumns(**found)
+
+    def _score(
+        self, predictions: pl.DataFrame, labels: pl.Series | None, ends: np.ndarray
+    ) -> Scores:
         if labels is None:
             return Scores()
         if labels.n_unique() < 2:
@@ -59,11 +71,6 @@ class Predictor:
         return pl.DataFrame({"score": margins, "link": margins > 0})
 
 
-def _labels(table: Table) -> pl.Series | None:
-    column = table.find("label")
-    if not column or table.text(column).is_null().all():
-        return None
-    written = table.text(column)
-    labels = plain_integers(written).str.to_lowercase().replace_strict(LABELS, default=None)
-    table.refuse(labels.is_null(), "the label is {}, not 0 or 1", written)
-    return labels
+def _labels(table: Table, name: str) -> pl.Series | None:
+    column = table.find(name)
+    return read_flags(table, column) if column and table.text(column).count() else None

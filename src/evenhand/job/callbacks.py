@@ -84,7 +84,8 @@ class TimedSave(Callback):
             self._save_if_due(trainer)
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
-        if trainer.optimizers and module.automatic_optimization and trainer.is_last_batch:
+        # A closed-form fit has no parameters, and is simply made again.
+        if any(True for _ in module.parameters()) and trainer.is_last_batch:
             self._save_if_due(trainer)
 
     def _save_if_due(self, trainer: Trainer) -> None:

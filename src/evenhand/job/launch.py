@@ -8,13 +8,12 @@ import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from hydra import version
 from hydra._internal.utils import _run_hydra, get_args_parser
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException
-from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -22,25 +21,25 @@ from evenhand.console import say
 from evenhand.errors import InputError, JobFailed, suggest
 from evenhand.job.run import fetch_job, run_job
 from evenhand.job.settings import job_folder
+from evenhand.job.sweep import SweepStart
 from evenhand.usage import CONF, groups
 
 
-class SweepFolder(Callback):
-    """Notes where the sweep writes, since Hydra calls nothing at the end of one that failed."""
-
-    started: ClassVar[list[tuple[Path, Any]]] = []
-
-    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        logger = OmegaConf.to_container(config.logger, resolve=True)
-        self.started.append((Path(config.hydra.sweep.dir), logger))
-
-
 def run_jobs(arguments: list[str]) -> None:
+    has_run = False  # Otherwise a table would show only what earlier launches left.
     try:
         _launch(run_job, arguments)
+        has_run = True
+    except JobFailed:
+        has_run = True
+        raise
     finally:
-        if SweepFolder.started:
-            _summarize(*SweepFolder.started.pop())
+        if SweepStart.started:
+            sweep, logger = SweepStart.started.pop()
+            if has_run:
+                sweep.summarize(logger)
+            else:
+                sweep.take_refusals()
 
 
 def fetch_inputs(arguments: list[str]) -> None:
@@ -56,12 +55,13 @@ def _launch(job: Callable[[DictConfig], Any], arguments: list[str]) -> None:
     parser = get_args_parser()
     parser.prog = "evenhand"
     options = parser.parse_intermixed_args(arguments)
-    options.overrides = [_quoted(override) for override in options.overrides]
+    options.overrides = [_quoted(_with_home(override)) for override in options.overrides]
     if options.multirun:
         options.overrides = [
             each for word in options.overrides for each in _with_first_choice(word)
         ]
     if options.config_dir:
+        options.config_dir = str(Path(options.config_dir).expanduser())
         _refuse_shadowed(Path(options.config_dir))
     os.environ["EVENHAND_LAUNCH"] = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{secrets.token_hex(2)}"
     os.environ["HYDRA_FULL_ERROR"] = "1"
@@ -75,6 +75,13 @@ def _launch(job: Callable[[DictConfig], Any], arguments: list[str]) -> None:
     except RuntimeError as error:  # A launcher lost a worker.
         say(f"error: {str(error).strip().splitlines()[0]}", "red")
         raise JobFailed from None
+
+
+def _with_home(override: str) -> str:
+    """Hydra would make a folder named ~."""
+    if match := re.fullmatch(r"(\+*hydra\.(?:run|sweep)\.dir=['\"]?)(~[\w.-]*)(.*)", override):
+        return f"{match[1]}{Path(match[2]).expanduser()}{match[3]}"
+    return override
 
 
 def _quoted(override: str) -> str:
@@ -119,14 +126,3 @@ def _explain(error: Exception) -> str:
     if message.startswith("Ambiguous value"):
         return f"{message.splitlines()[0]}: add -m to sweep over it, or quote it"
     return message.splitlines()[0]
-
-
-def _summarize(folder: Path, logger: dict[str, Any]) -> None:
-    from evenhand.compare import compare_folders
-    from evenhand.job.tracking import Tracker
-    from evenhand.result import FILE
-
-    if any(folder.glob(f"*/{FILE}")):
-        tables = compare_folders([folder], output=folder / "comparison")
-        if tables:
-            Tracker(**logger).log_sweep(folder, tables)

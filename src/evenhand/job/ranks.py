@@ -46,11 +46,11 @@ def other_ranks(count: int, folder: Path) -> Iterator[None]:
 def _join(folder: Path) -> None:
     from evenhand.job.build import build_parts
     from evenhand.job.callbacks import History
-    from evenhand.job.stages import checkpoint_file
+    from evenhand.job.folder import JobFolder
     from evenhand.job.trainer import Training
 
     job = Result.read(folder)
-    training = Training(build_parts(job), checkpoint_file(job, folder), History())
+    training = Training(build_parts(job), JobFolder(folder, job).checkpoint, History())
     training.fit()
     training.test()
 

@@ -14,10 +14,14 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from evenhand.console import print_metrics, say
-from evenhand.errors import JobFailed, describe
+from evenhand.console import say
+from evenhand.errors import JobFailed, describe, listing
+from evenhand.exports import verify_files
+from evenhand.files.outputs import OutputFolder
 from evenhand.job import provenance
 from evenhand.job.settings import describe_job, used_overrides
+from evenhand.job.summary import show, show_warnings
+from evenhand.job.sweep import Sweep
 from evenhand.result import FILE, LOCK, Result
 
 if TYPE_CHECKING:
@@ -31,13 +35,13 @@ def run_job(config: DictConfig) -> float | None:
     """Run the job, or reuse its finished result. Returns the objective, for Hydra's sweepers."""
     hydra = HydraConfig.get()
     folder = Path(hydra.runtime.output_dir)
-    sweep = Path(hydra.sweep.dir) if hydra.mode == RunMode.MULTIRUN else None
+    sweep = Path(hydra.runtime.cwd, hydra.sweep.dir) if hydra.mode == RunMode.MULTIRUN else None
     job = describe_job(config, hydra)  # type: ignore[arg-type]
     used = used_overrides(job)
     say(" ".join(["evenhand", *used]), "bold")
     if unused := [override for override in job.overrides if override not in used]:
         say(f"Not used by this job: {' '.join(unused)}", "dim")
-    with FileLock(folder / LOCK), _logging_to(folder / LOG):
+    with FileLock(folder / LOCK):
         result = _settle(job, folder, sweep)
     gc.collect()
     if result.status != "finished":
@@ -54,30 +58,56 @@ def fetch_job(config: DictConfig) -> None:
 
 
 def _settle(job: Result, folder: Path, sweep: Path | None) -> Result:
-    may_write = False
+    """The finished result, old or new, or the job with the cause of its failure."""
     try:
-        previous = Result.read(folder) if (folder / FILE).exists() else None
-        finished = previous if previous and previous.status == "finished" else None
-        if may_write := finished is None:
-            job.write(folder)
-        parts = _build(job)
-        provenance.record(job, parts)
-        if finished:
-            provenance.require_same(finished, job, folder)
-            say(f"Already finished in {folder}", "dim")
-            return finished
-        from evenhand.job.stages import run_stages
-
-        run_stages(job, parts, folder, sweep)
-    except Exception as error:
-        log.exception("The job failed")
-        job.status, job.error = "failed", describe(error)
-        say(f"error: {job.error}", "red")
-        if may_write:
-            job.write(folder)
+        previous = _previous_result(folder)
+        if previous and previous.status == "finished":
+            return _reuse(previous, job, folder)
+    except Exception as error:  # The folder is not this job's to write to.
+        _fail(job, error)
+        if sweep:
+            Sweep(sweep).note_refusal(job, folder)
         return job
-    _show(job, folder)
+    job.write(folder)
+    with _logging_to(folder / LOG):
+        try:
+            parts = _build(job)
+            provenance.record(job, parts)
+            from evenhand.job.stages import run_stages
+
+            run_stages(job, parts, folder, sweep)
+        except Exception as error:
+            log.exception("The job failed")
+            _fail(job, error)
+            job.write(folder)
+            return job
+    show(job, folder)
     return job
+
+
+def _previous_result(folder: Path) -> Result | None:
+    if (folder / FILE).exists():
+        return Result.read(folder)
+    OutputFolder(folder, "job").require_free([FILE, LOG])
+    return None
+
+
+def _reuse(finished: Result, job: Result, folder: Path) -> Result:
+    with warnings.catch_warnings(action="ignore"):
+        provenance.record(job, _build(job))
+    provenance.require_same(finished, job, folder)
+    if (folder / "model").exists() and "model" in finished.files:
+        verify_files(folder / "model")
+    say(f"Already finished in {folder}", "dim")
+    if lost := [name for name in finished.files if not (folder / name).exists()]:
+        say(f"It no longer has {listing(lost)}; delete the folder to run the job again.", "yellow")
+    show_warnings(finished)
+    return finished
+
+
+def _fail(job: Result, error: Exception) -> None:
+    job.status, job.error = "failed", describe(error)
+    say(f"error: {job.error}", "red")
 
 
 def _build(job: Result) -> "Parts":
@@ -97,21 +127,6 @@ def _build(job: Result) -> "Parts":
         if is_first_job:
             gc.freeze()
         gc.enable()
-
-
-def _show(job: Result, folder: Path) -> None:
-    names = [*job.headline, job.objective["name"]]
-    print_metrics({name: job.metrics[name] for name in names}, job.notes)
-    for name, facts in job.data.items():
-        counts = [
-            f"{count:,} dropped ({why})" for why, count in facts.get("dropped", {}).items() if count
-        ]
-        counts += [f"{facts['truncated']:,} truncated"] if facts.get("truncated") else []
-        if remarks := counts + facts.get("remarks", []):
-            say(f"{name}: {'; '.join(remarks)}", "dim")
-    if job.is_generated():
-        say("The data is generated, with a planted bias.", "yellow")
-    say(f"Results in {folder}")
 
 
 @contextmanager

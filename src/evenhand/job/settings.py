@@ -6,7 +6,7 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from evenhand.files.cache import digest
+from evenhand.files.paths import digest
 from evenhand.result import Result
 
 # Lists the keys that an option accepts, so that it can share a sweep, but does not use.

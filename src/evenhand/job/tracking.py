@@ -4,13 +4,13 @@ import functools
 import os
 import shlex
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evenhand.console import say
-from evenhand.files.cache import digest
+from evenhand.files.paths import digest
 from evenhand.job.settings import used_overrides
 from evenhand.result import Result
 
@@ -88,7 +88,10 @@ class Tracker:
     def _is_on(self) -> bool:
         return self.enabled and os.environ.get("WANDB_MODE") != "disabled"
 
-    def _start(self, name: str, kind: str, config: dict, folder: Path, sweep: Path | None) -> Any:
+    @contextmanager
+    def _start(
+        self, name: str, kind: str, config: dict, folder: Path, sweep: Path | None
+    ) -> Iterator[Any]:
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         os.environ.setdefault("WANDB_SILENT", "true")
         import wandb
@@ -98,7 +101,7 @@ class Tracker:
             runs = f"$(find {shlex.quote(str(sweep or folder))} -name 'offline-run-*')"
             _say_once(f"W&B is offline. To upload: wandb sync {runs}")
         group = f"{sweep.resolve().name}-{digest(str(sweep.resolve()))[:4]}" if sweep else None
-        return wandb.init(
+        run = wandb.init(
             project=self.project,
             entity=self.entity,
             name=name,
@@ -112,6 +115,14 @@ class Tracker:
             # The console can show rows of the user's data.
             settings=wandb.Settings(console="off", **({} if is_online else NO_PROBES)),
         )
+        # `with run` would print a traceback for any exception, even for Ctrl-C.
+        try:
+            yield run
+        except BaseException:
+            with suppress(Exception):  # The same signal may have ended W&B's own process.
+                run.finish(exit_code=1)
+            raise
+        run.finish()
 
 
 @functools.cache

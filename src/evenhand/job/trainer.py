@@ -74,7 +74,7 @@ class Training:
     def fit(self) -> None:
         model, data, trainer = self.parts.model, self.parts.data, self.trainer
         _seed_everything(self.parts.seed)
-        resume = self.checkpoint if self.checkpoint.exists() else None
+        resume = self.checkpoint if self.checkpoint.exists() and model.monitor else None
         if resume and trainer.is_global_zero:
             say(f"Resuming from {resume}", "dim")
         trainer.fit(model, datamodule=data, ckpt_path=resume, weights_only=True)

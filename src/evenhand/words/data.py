@@ -8,17 +8,15 @@ from typing import Annotated, Literal
 import polars as pl
 from pydantic import Field
 
-from evenhand.files.cache import cached, content_hash, existing_file
+from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch, provided
 from evenhand.files.hub import model_files, model_folder, quiet_transformers
+from evenhand.files.paths import content_hash, existing_file
 from evenhand.task import TaskData, configurable
 from evenhand.words.known import KnownWords
 from evenhand.words.lexicon import LexiconFile, LexiconSource
-from evenhand.words.reading import Block, VectorFile
+from evenhand.words.reading import Block, VectorFile, cut_words_note
 from evenhand.words.vocabulary import Vocabulary
-from evenhand.words.writing import output_suffix
-
-HEADER_MARK = "has-header"
 
 
 @configurable
@@ -38,6 +36,12 @@ class WordData(TaskData):
     def parse(self, folder: Path) -> None:
         raise NotImplementedError
 
+    def has_header(self) -> bool:
+        return False
+
+    def output_name(self) -> str:
+        return self.output or "vectors.txt"
+
     def inputs(self) -> dict[str, list[Path]]:
         return {"lexicon": self.lexicon.files(), "vectors": self.files()}
 
@@ -45,8 +49,6 @@ class WordData(TaskData):
         lexicon = self.lexicon.read()
         folder = cached("vectors", [content_hash(self.files()), self.source_name()], self.parse)
         self.vocabulary = vocabulary = Vocabulary.open(folder)
-        self.has_header = (folder / HEADER_MARK).exists()
-        self.output_name = self.output or "vectors" + output_suffix(self.source_name())
         rows, width = vocabulary.vectors.shape
         zeros, repeats = int(vocabulary.is_zero.sum()), rows - vocabulary.words.n_unique()
         self.report["vectors"] = {
@@ -61,6 +63,8 @@ class WordData(TaskData):
             self.remark(
                 "vectors", f"{repeats:,} repeated words are all kept; metrics use the first"
             )
+        if note := cut_words_note(vocabulary.words):
+            self.remark("vectors", note)
         self.known = KnownWords(lexicon, vocabulary)
         self.report["lexicon"] = {"missing": self.known.missing}
         for remark in self.known.remarks():
@@ -79,10 +83,13 @@ class FileData(WordData):
         return self.file().name
 
     def parse(self, folder: Path) -> None:
-        file = self.file()
-        Vocabulary.store(file.blocks(), folder)
-        if file.has_header:
-            (folder / HEADER_MARK).touch()
+        Vocabulary.store(self.file().blocks(), folder)
+
+    def has_header(self) -> bool:
+        return self.file().has_header
+
+    def output_name(self) -> str:
+        return self.output or f"vectors{self.file().suffix()}"
 
 
 @configurable

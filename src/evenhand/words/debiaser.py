@@ -62,12 +62,13 @@ class Debiaser:
     def save(self, folder: Path) -> None:
         kept = self.protection
         lists = {"specific": kept.specific, "neutral": kept.neutral, "equalized": self.equalized}
-        write_manifest(folder, "words", strength=self.strength, threshold=kept.threshold, **lists)
+        folder.mkdir(parents=True, exist_ok=True)
         tensors = vars(self.eraser) | {"basis": self.basis, "classifier": kept.weights}
         save_file(
             {name: tensor.contiguous().clone() for name, tensor in tensors.items()},
             folder / TENSORS,
         )
+        write_manifest(folder, "words", strength=self.strength, threshold=kept.threshold, **lists)
 
     @classmethod
     def load(cls, folder: Path, manifest: dict[str, Any]) -> "Debiaser":

@@ -9,8 +9,8 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from evenhand.errors import InputError
-from evenhand.files.cache import existing_file
 from evenhand.files.downloads import fetch
+from evenhand.files.paths import existing_file
 from evenhand.files.text import read_text
 
 SHIPPED = Path(__file__).with_name("lexicons")

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from evenhand.errors import InputError
-from evenhand.files.tables import write_table
+from evenhand.files.table_writing import write_table
 from evenhand.ranges import Count, Fraction, Natural
 from evenhand.subspace import Eraser
 from evenhand.task import TaskModule, configurable
@@ -113,15 +113,18 @@ class HardDebias(TaskModule):
         }
         return {name: table for name, table in tables.items() if len(table)}
 
+    def export_names(self, data: WordData) -> list[str]:
+        return ["model", "analogies.csv", "distances.csv", "moved_most.csv", data.output_name()]
+
     def export(self, folder: Path) -> None:
         self.debiaser.save(folder / "model")
         for name, table in self.rows().items():
             write_table(table, folder / f"{name}.csv")
         write_vectors(
-            folder / self.data.output_name,
+            folder / self.data.output_name(),
             self.after.blocks(),
             self.before.shape,
-            self.data.has_header,
+            self.data.has_header(),
         )
 
     def _find_specific(self) -> Protection:

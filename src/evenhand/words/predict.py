@@ -10,16 +10,15 @@ import torch
 from torch.nn.functional import normalize
 
 from evenhand.errors import InputError
-from evenhand.exports import Scores
-from evenhand.files.atomic import PARTIAL
-from evenhand.files.cache import existing_file
+from evenhand.files.paths import existing_file
+from evenhand.prediction import FilePredictor, Scores
 from evenhand.words.debiaser import Debiased, Debiaser
-from evenhand.words.reading import VectorFile
+from evenhand.words.reading import VectorFile, cut_words_note
 from evenhand.words.vocabulary import Vocabulary
-from evenhand.words.writing import output_suffix, write_vectors
+from evenhand.words.writing import write_vectors
 
 
-class Predictor:
+class Predictor(FilePredictor):
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
         self.debiaser = Debiaser.load(folder, manifest)
 
@@ -34,19 +33,19 @@ class Predictor:
         return self._debias(vocabulary, "the array")[:].numpy()
 
     def output_name(self, source: Path) -> str:
-        return f"{source.name.partition('.')[0]}.debiased{output_suffix(source.name)}"
+        suffix = VectorFile(existing_file(source)).suffix()
+        return f"{source.name.partition('.')[0]}.debiased{suffix}"
 
-    def predict_file(self, source: str | Path, output: str | Path) -> Scores:
+    def write_predictions(self, source: Path, output: Path) -> Scores:
         file = VectorFile(existing_file(source))
-        if Path(output).exists() and file.path.samefile(output):
-            raise InputError(f"{output} is the input; name another file")
-        Path(output).parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=Path(output).parent) as scratch:
+        # Beside the output, since the system's temporary folder is often too small.
+        with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
             Vocabulary.store(file.blocks(), Path(scratch))
             vocabulary = Vocabulary.open(Path(scratch))
             blocks = self._debias(vocabulary, str(source)).blocks()
-            write_vectors(Path(output), blocks, vocabulary.vectors.shape, file.has_header)
-        return Scores()
+            write_vectors(output, blocks, vocabulary.vectors.shape, file.has_header)
+        note = cut_words_note(vocabulary.words)
+        return Scores(notes={source.name: note} if note else {})
 
     def _debias(self, vocabulary: Vocabulary, source: str) -> Debiased:
         theirs, ours = vocabulary.vectors.shape[1], self.debiaser.basis.shape[1]

@@ -13,43 +13,52 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, counted, listing
 
 BLOCK_BYTES = 2**24
 MAX_LINE_BYTES = 2**20
 # Real vectors pack to about a third of their size.
 MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 100, 2**26
 NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.IGNORECASE)
+HEADER = re.compile(rb"(\xef\xbb\xbf)?\s*\d+\s+\d+\s*")
+TEXT_ROW = re.compile(rb"[-+.\deE \t]{16}|[-+.\deE \t]*\d ?(\r|\n|$)")
+SAMPLE_BYTES = 1024
+CUT_MARK = "\ufffd"
 Block = tuple[pl.Series, np.ndarray]
 
 
-def is_binary(name: str) -> bool:
-    return name.lower().removesuffix(".gz").endswith(".bin")
-
-
 class VectorFile:
-    """`member` names a file inside a zip. `has_header` is known once reading has begun."""
+    """A file of vectors, whose content tells its format. `member` names a file inside a zip."""
 
     def __init__(self, path: Path, member: str | None = None) -> None:
-        self.path, self.member, self.has_header = path, member, False
+        self.path, self.member = path, member
         if path.suffix.lower() == ".zip":
             self.member = self._find_member(member)
         self.name = self.member or path.name
+        with self._open() as stream:
+            self.is_gzipped = isinstance(stream, gzip.GzipFile)
+            self.has_header = bool(HEADER.fullmatch(stream.readline(MAX_LINE_BYTES)))
+            if not self.has_header:
+                stream.seek(0)
+            self.is_binary = _is_binary(stream.read(SAMPLE_BYTES))
+
+    def suffix(self) -> str:
+        """The usual ending of a file in this format."""
+        return (".bin" if self.is_binary else ".txt") + (".gz" if self.is_gzipped else "")
 
     def blocks(self) -> Iterator[Block]:
         """The words and their vectors as the file has them, in order."""
         rows = 0
         with self._open() as stream:
             first = stream.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
-            header = re.fullmatch(rb"\s*(\d+)\s+(\d+)\s*", first)
-            self.has_header = bool(header)
-            count, width = map(int, header.groups()) if header else (None, 0)
-            if not is_binary(self.name):
-                blocks = self._text(stream, b"" if header else first, width)
+            count, width = map(int, first.split()) if self.has_header else (None, 0)
+            if not self.is_binary:
+                blocks = self._text(stream, b"" if self.has_header else first, width)
             elif 0 < 4 * width < MAX_LINE_BYTES:
                 blocks = self._binary(stream, width)
             else:
-                raise self._error(1, "not word2vec's header (for fastText, use the .vec file)")
+                cause = "neither UTF-8 text nor word2vec's header (for fastText, use the .vec file)"
+                raise self._error(1, cause)
             for words, vectors in blocks:
                 rows += len(words)
                 yield words, vectors
@@ -93,7 +102,7 @@ class VectorFile:
                 found = sum(_are_numbers(text))
                 raise self._error(line, f"expected {width} numbers, found {found}")
             try:
-                words.append(word.decode())
+                words.append(_decode(word))
                 vectors.append(np.array(numbers, dtype=np.float32))
             except ValueError as error:
                 cause = "not UTF-8 text" if isinstance(error, UnicodeError) else str(error)
@@ -108,7 +117,7 @@ class VectorFile:
             block, start, words, vectors = block + more, 0, [], []
             while 0 <= (space := block.find(b" ", start)) < len(block) - size:
                 try:
-                    words.append(block[start:space].removeprefix(b"\n").decode())
+                    words.append(_decode(block[start:space].removeprefix(b"\n")))
                 except UnicodeError:
                     raise self._error(done + len(words) + 1, "not UTF-8 text", "word") from None
                 start = space + 1 + size
@@ -136,7 +145,7 @@ class VectorFile:
                 stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
                 if self.path.suffix.lower() == ".zip":
                     stream = stack.enter_context(zipfile.ZipFile(stream).open(self.name))
-                if self.name.lower().endswith(".gz"):
+                if stream.peek(2).startswith(b"\x1f\x8b"):  # type: ignore[attr-defined]
                     stream = stack.enter_context(gzip.open(stream))  # type: ignore[arg-type]
                 yield stream
         except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
@@ -154,6 +163,26 @@ class VectorFile:
     def _error(self, number: int, cause: str, unit: str = "line") -> InputError:
         inside = f" ({self.member})" if self.member else ""
         return InputError(f"{self.path}{inside}, {unit} {number}: {cause}")
+
+
+def cut_words_note(words: pl.Series) -> str | None:
+    cut = words.filter(words.str.ends_with(CUT_MARK))
+    note = f"{counted(len(cut), 'word')} cut inside a character, kept as {listing(cut, 3)}"
+    return note if len(cut) else None
+
+
+def _is_binary(sample: bytes) -> bool:
+    """Raw floats make control characters and broken UTF-8 where text has a row of numbers."""
+    _, _, after_word = sample.lstrip().partition(b" ")
+    if TEXT_ROW.match(after_word):
+        return False
+    return bool(re.search("[\x00-\x08\x0e-\x1f\ufffd]", after_word[:64].decode(errors="replace")))
+
+
+def _decode(word: bytes) -> str:
+    """word2vec's own tool cuts a long word at a count of bytes, even inside a character."""
+    whole, used = codecs.utf_8_decode(word)
+    return whole + CUT_MARK * (used < len(word))
 
 
 def _parse_regular(block: bytes, width: int) -> Block | None:

@@ -11,21 +11,17 @@ import polars as pl
 
 from evenhand.errors import InputError
 from evenhand.files.atomic import replacing
-from evenhand.words.reading import Block, is_binary
-
-
-def output_suffix(source_name: str) -> str:
-    packed = ".gz" if source_name.lower().endswith(".gz") else ""
-    return (".bin" if is_binary(source_name) else ".txt") + packed
+from evenhand.files.text import format_suffix, is_gzipped
+from evenhand.words.reading import Block
 
 
 def write_vectors(
     path: Path, blocks: Iterable[Block], shape: tuple[int, ...], header: bool
 ) -> None:
-    name, binary = path.name.lower(), is_binary(path.name)
-    opener: Any = functools.partial(gzip.open, compresslevel=1) if name.endswith(".gz") else open
+    binary = format_suffix(path) == ".bin"
+    opener: Any = functools.partial(gzip.open, compresslevel=1) if is_gzipped(path) else open
     with replacing(path) as partial, opener(partial, "wb") as stream:
-        if header or binary or name.removesuffix(".gz").endswith(".vec"):
+        if header or binary or format_suffix(path) == ".vec":
             stream.write(f"{shape[0]} {shape[1]}\n".encode())
         for block in blocks:
             (_write_binary if binary else _write_text)(stream, block)

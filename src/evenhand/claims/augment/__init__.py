@@ -7,7 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from evenhand.files.cache import cached, content_hash, digest
+from evenhand.files.cache import cached
+from evenhand.files.paths import content_hash, digest
 from evenhand.ranges import Count, Natural
 
 Row = tuple[str, str, str]  # claim, evidence, label

@@ -1,0 +1,30 @@
+"""Ctrl-C and SIGTERM end a command in one line, with the shell's usual exit code."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+
+class Stopped(BaseException):
+    """Not a KeyboardInterrupt, which Lightning would turn into an exit code of 1."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(number)
+        self.signal = signal.Signals(number)
+
+
+@contextmanager
+def raising_on_signals() -> Iterator[None]:
+    def stop(number: int, _: object) -> NoReturn:
+        raise Stopped(number)
+
+    previous = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    for number, handler in previous.items():
+        if handler is not signal.SIG_IGN:  # A shell's background job is meant to outlive Ctrl-C.
+            signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
