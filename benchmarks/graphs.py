@@ -16,14 +16,13 @@ from stock_graphs import StockGFame
 from evenhand.graphs.communities import Communities
 from evenhand.graphs.data import Planetoid
 from evenhand.graphs.gfame import LinkPredictor
-from evenhand.graphs.regularizers import (
-    EmbeddingDiversity,
-    ExpertDiversity,
-    LayerDiversity,
-    Regularizers,
-)
+from evenhand.graphs.regularizers import EmbeddingDiversity, ExpertDiversity, LayerDiversity
 
-ALL = Regularizers(EmbeddingDiversity(1.0), LayerDiversity(4.0), ExpertDiversity(0.01))
+ALL = {
+    "embedding": EmbeddingDiversity(1.0),
+    "layer": LayerDiversity(4.0),
+    "expert": ExpertDiversity(0.01),
+}
 DEFAULTS = {"width": 64, "num_experts": 3, "delta": 0.38, "dropout": 0.2, "weight_decay": 0.005}
 
 
@@ -46,7 +45,7 @@ def race(data, regularizer, epochs, seed=0, our_epochs=None):
     trainer().validate(ours, datamodule=data, verbose=False)
     clocks = Clock(), Clock()
     for module, clock, count in zip(
-        (StockGFame(ours), ours.train()), clocks, (epochs, our_epochs or epochs), strict=True
+        (StockGFame(ours, data), ours.train()), clocks, (epochs, our_epochs or epochs), strict=True
     ):
         trainer(max_epochs=count, check_val_every_n_epoch=10, callbacks=[clock]).fit(
             module, datamodule=data
@@ -61,7 +60,7 @@ def epoch():
         "dense features (20,000 x 64)": (Communities(num_nodes=20_000), 20),
     }
     for name, (data, epochs) in graphs.items():
-        times = [1000 * points[-1][0] / epochs for points in race(data, Regularizers(), epochs)]
+        times = [1000 * points[-1][0] / epochs for points in race(data, {}, epochs)]
         report(f"G-FAME epoch, {name}", *times, "ms")
 
 

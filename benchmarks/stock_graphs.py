@@ -62,13 +62,14 @@ def separation(weights):
 
 
 class StockGFame(LightningModule):
-    def __init__(self, ours):
-        """Takes its settings, its data and its first weights from our built module."""
+    def __init__(self, ours, data):
+        """Takes its settings and its first weights from our built module."""
         super().__init__()
         self.settings = [ours]  # In a list, so that it does not become a submodule.
         self.layers = nn.ModuleList(map(StockLayer, ours.layers))
-        self.register_buffer("x", torch.as_tensor(ours.graph.features))
-        self.register_buffer("edges", ours.split.train)
+        self.register_buffer("x", torch.as_tensor(data.graph.features))
+        self.register_buffer("edges", data.split.train)
+        self.register_buffer("groups", data.graph.groups)
 
     def forward(self, edge_index):
         hidden = self.layers[0](self.x, edge_index)
@@ -77,7 +78,7 @@ class StockGFame(LightningModule):
     def training_step(self, *_):
         ours = self.settings[0]
         if self.current_epoch % ours.redraw_every == 0:
-            source, target = ours.graph.groups.to(self.device)[self.edges]
+            source, target = self.groups[self.edges]
             chance = torch.where(source == target, 0.5 - ours.delta, 0.5 + ours.delta)
             self.kept = self.edges[:, torch.bernoulli(chance).bool()]
         messages = to_undirected(self.kept)
@@ -90,20 +91,20 @@ class StockGFame(LightningModule):
         for layer in self.layers:
             load = layer.shares.sum(0)
             loss += ours.balance_weight * load.var(correction=0) / load.mean() ** 2
-            if terms.expert:
-                loss -= terms.expert.weight * separation([each.weight for each in layer.experts])
-        if terms.embedding:
-            loss += terms.embedding.weight * embedding_diversity(
-                output, messages, terms.embedding.temperature
+            if "expert" in terms:
+                loss -= terms["expert"].weight * separation([each.weight for each in layer.experts])
+        if "embedding" in terms:
+            loss += terms["embedding"].weight * embedding_diversity(
+                output, messages, terms["embedding"].temperature
             )
-        if terms.layer:
-            loss += terms.layer.weight * layer_diversity(hidden, output)
+        if "layer" in terms:
+            loss += terms["layer"].weight * layer_diversity(hidden, output)
         return loss
 
-    def validation_step(self, *_):
-        pairs, z = self.settings[0].split.val, self(to_undirected(self.edges))[1].cpu()
-        scores = (z[pairs.ends[0]] * z[pairs.ends[1]]).sum(1)
-        self.log("val/auc", binary_auroc(scores.double(), pairs.labels.long()), batch_size=1)
+    def validation_step(self, batch, _):
+        z, (u, v) = self(batch.edge_index)[1], batch.edge_label_index
+        scores = (z[u] * z[v]).sum(1)
+        self.log("val/auc", binary_auroc(scores.double(), batch.edge_label.long()), batch_size=1)
 
     def configure_optimizers(self):
         ours = self.settings[0]

@@ -2,6 +2,7 @@ defaults:
   - _self_
   - trainer: default
   - logger: wandb
+  - callbacks: none
   - model: gfame_pp
   - experiment: null
   - override hydra/job_logging: none
@@ -14,7 +15,10 @@ objective:  # the metric that ranks a sweep's rows; null is the task's own
   direction: null  # min or max
 checkpoint:
   every_seconds: 10
-  keep: false
+  keep: false  # true leaves one checkpoint, of the weights that were tested
+  monitor: null  # the val/ figure that picks those weights; null is the model's own
+  mode: null  # min or max; null is what the metric says
+metrics: {}  # more torchmetrics, as in +metrics.NAME._target_=...
 
 hydra:
   run:

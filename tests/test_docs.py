@@ -1,5 +1,6 @@
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,13 +11,14 @@ from evenhand.result import Result
 
 ROOT = Path(__file__).parents[1]
 EXTENDING = (ROOT / "docs/extending.md").read_text()
+FILES = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)```", EXTENDING, re.M | re.S))
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 COMMANDS = sorted(
     {
         line
         for page in PAGES
         for line in re.findall(
-            r"^evenhand (?!compare|predict|fetch|--)(.+)",
+            r"^evenhand (?!compare|predict|fetch|evaluate|repeat|--)(.+)",
             page.read_text().replace("\\\n", ""),
             re.M,
         )
@@ -24,21 +26,83 @@ COMMANDS = sorted(
 )
 
 
-def test_a_model_and_a_data_set_from_outside_the_package(monkeypatch, tmp_path):
-    for name, content in re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)```", EXTENDING, re.M | re.S):
+@pytest.fixture
+def example(monkeypatch, tmp_path):
+    """Run the command of docs/extending.md that holds these words, and give its jobs' folders."""
+    for name, content in FILES.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(content)
     monkeypatch.syspath_prepend(tmp_path)
-    main([*re.findall(r"PYTHONPATH=\. evenhand (.+)", EXTENDING)[0].split(), "logger=none"])
-    (folder,) = Path("multirun").glob("*/shared_neighbours-ring-*")
-    assert Result.read(folder).metrics["test/auc"] > 0.9
+
+    def run_example(words, *overrides):
+        (command,) = re.findall(
+            rf"^(?:PYTHONPATH=\. )?evenhand (.*{re.escape(words)}.*)", EXTENDING, re.M
+        )
+        before = set(Path().rglob("result.json"))
+        main([*command.split(), *overrides, "logger=none"])
+        return sorted(file.parent for file in set(Path().rglob("result.json")) - before)
+
+    yield run_example
+    for name in FILES:
+        sys.modules.pop(name.removesuffix(".py"), None)
+
+
+def test_each_example_is_short_and_uses_no_private_name():
+    for content in FILES.values():
+        assert len(content.splitlines()) <= 15 and not re.search(r"\._[a-z]\w*[^_]\b", content)
+
+
+def test_a_backbone_from_outside(example, small_graph):
+    gin, sage = map(Result.read, example("backbone=gin", *small_graph))
+    assert 0.5 < gin.metrics["test/auc"] != sage.metrics["test/auc"]
+
+
+def test_a_regularizer_from_outside(example, small_graph):
+    plain, own = example("close_means", *small_graph)
+    assert "train/close_means" in (own / "history.csv").read_text()
+    assert Result.read(own).metrics != Result.read(plain).metrics
+    (added,) = example("+regularizer.mine", *small_graph)
+    assert "train/mine" in (added / "history.csv").read_text()
+
+
+def test_a_fusion_from_outside_is_trained_and_exported(example, small_claims):
+    import polars as pl
+
+    import evenhand
+
+    _, folder = example("weighted", *small_claims)
+    predictor, stored = evenhand.load(folder), pl.read_csv(folder / "predictions.csv")
+    assert (predictor.network.fusion.shares != 0.5).all()
+    again = predictor.predict(stored["claim"], stored["evidence"])
+    assert again["tie_refutes"].to_list() == pytest.approx(
+        stored["tie_refutes"].to_list(), abs=1e-5
+    )
+
+
+def test_a_metric_from_outside(example, small_graph):
+    (result,) = map(Result.read, example("+metrics=across", *small_graph))
+    assert 0 < result.metrics["val/across_share"] < 1 and "test/across_share" in result.headline
+    (result,) = map(Result.read, example("+metrics.ap", *small_graph))
+    assert 0.5 < result.metrics["test/ap"] <= 1
+
+
+def test_a_model_and_a_data_set_from_outside_share_a_sweep_with_ours(example):
+    gcn, own = map(Result.read, example("shared_neighbours", "trainer.max_epochs=10"))
+    assert own.metrics["test/auc"] > 0.9
+    assert own.config["model"] == {"_target_": "my_model.SharedNeighbours", "size": 128}
+    assert gcn.config["model"]["lr"] == 0.01 and "size" not in gcn.config["model"]
+    with pytest.raises(SystemExit):
+        example("shared_neighbours", "model.sise=3")
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_the_notebook_example():
-    names = {}
-    exec(re.findall(r"```python\n(.*?)```", EXTENDING, re.S)[-1], names)
-    assert names["model"].metrics["test/auc"] > 0.7
+def test_the_python_examples(capsys):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    printed = []
+    for code in examples:
+        exec(code, {"print": lambda value: printed.append(float(value))})
+    notebook, own_loader, gap = printed
+    assert notebook > 0.7 and 0 < own_loader <= 1 and 0 < gap < 1
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -4,5 +4,4 @@ defaults:
   - none
 
 _target_: evenhand.claims.augment.generated.CrossAug
-_unused_: [rate, wordnet]
 prompt: "Write a sentence that contradicts this one: {claim}"

@@ -1,5 +1,4 @@
 # Every option accepts these keys, so that one sweep can hold them all.
-_unused_: [rows, seed, rate, wordnet, generator, prompt]
 rows: null  # how many training rows to start from; null is all
 seed: 0
 rate: 0.1

@@ -3,6 +3,5 @@ defaults:
   - none
 
 _target_: evenhand.claims.augment.generated.Paraphrase
-_unused_: [rate, wordnet]
 generator: google/flan-t5-small
 prompt: "Paraphrase this sentence in other words: {claim}"

@@ -1,6 +1,4 @@
+defaults:
+  - none
+
 enabled: true
-project: ${oc.env:WANDB_PROJECT,evenhand}
-entity: null
-group: null  # null is one group for each sweep
-tags: []
-upload_rows: false  # true also uploads tables that hold rows of your data

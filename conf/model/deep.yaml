@@ -4,4 +4,3 @@ defaults:
 
 model:
   _target_: evenhand.words.erasers.DeepDebias
-  _unused_: [candidates, iterations]

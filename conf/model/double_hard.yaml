@@ -4,4 +4,3 @@ defaults:
 
 model:
   _target_: evenhand.words.erasers.DoubleHard
-  _unused_: [extreme_share, iterations]

@@ -2,9 +2,13 @@
 defaults:
   - /task/graphs
 
-_unused_: [regularizer]
+regularizer:  # G-FAME++'s own terms stay off. Any other term applies.
+  embedding: {_target_: null}
+  layer: {_target_: null}
+  expert: {_target_: null}
+
 model:
-  _unused_: [num_experts, top_k, balance_weight]
+  _target_: evenhand.graphs.gfame.FairDropGCN
   width: 128
   activation: relu
   dropout: 0.0

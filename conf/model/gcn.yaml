@@ -2,9 +2,13 @@
 defaults:
   - /task/graphs
 
-_unused_: [regularizer]
+regularizer:  # G-FAME++'s own terms stay off. Any other term applies.
+  embedding: {_target_: null}
+  layer: {_target_: null}
+  expert: {_target_: null}
+
 model:
-  _unused_: [delta, redraw_every, num_experts, top_k, balance_weight]
+  _target_: evenhand.graphs.gcn.GCN
   width: 128
   activation: relu
   dropout: 0.0

@@ -2,7 +2,11 @@
 defaults:
   - /task/graphs
 
-_unused_: [regularizer]
+regularizer:  # G-FAME++'s own terms stay off. Any other term applies.
+  embedding: {_target_: null}
+  layer: {_target_: null}
+  expert: {_target_: null}
+
 model:
   dropout: 0.5
   lr: 0.002

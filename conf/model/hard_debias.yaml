@@ -4,4 +4,3 @@ defaults:
 
 model:
   _target_: evenhand.words.module.HardDebias
-  _unused_: [extreme_share, biased_share, candidates, iterations]

@@ -4,5 +4,4 @@ defaults:
 
 model:
   _target_: evenhand.words.erasers.INLP
-  _unused_: [extreme_share, candidates]
   equalize: false

@@ -4,5 +4,4 @@ defaults:
 
 model:
   _target_: evenhand.words.erasers.LEACE
-  _unused_: [extreme_share, candidates, iterations]
   equalize: false

@@ -2,4 +2,3 @@ defaults:
   - none
 
 _target_: evenhand.graphs.postprocess.GroupThresholds
-_unused_: [strength]

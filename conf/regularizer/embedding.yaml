@@ -1,4 +1,5 @@
 defaults:
-  - all
+  - none
 
-_unused_: [layer, expert]
+embedding:
+  _target_: evenhand.graphs.regularizers.EmbeddingDiversity

@@ -1,4 +1,5 @@
 defaults:
-  - all
+  - none
 
-_unused_: [embedding, layer]
+expert:
+  _target_: evenhand.graphs.regularizers.ExpertDiversity

@@ -1,4 +1,5 @@
 defaults:
-  - all
+  - none
 
-_unused_: [embedding, expert]
+layer:
+  _target_: evenhand.graphs.regularizers.LayerDiversity

@@ -1,4 +1,17 @@
-defaults:
-  - all
-
-_unused_: [embedding, layer, expert]
+# Every option accepts these keys, so that one sweep can hold them all. A term is on once it has
+# a _target_. Add your own with +regularizer.NAME._target_=...
+embedding:
+  weight: 1.0
+  temperature: 1.0
+  hops: 1  # or 2
+  anchors: 256
+  contrasts: 1024
+layer:
+  weight: 4.0
+expert:
+  weight: 0.01
+parity:
+  weight: 1.0
+adversary:
+  weight: 0.1
+  width: 64

@@ -1,5 +1,5 @@
 # @package _global_
-# The groups and keys of every claims model. Each model's file lists those that it does not use.
+# The groups and keys of every claims model. A model uses those that its constructor takes.
 defaults:
   - /data: toy_claims
   - /encoder: bert_tiny

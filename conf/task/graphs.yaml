@@ -1,9 +1,13 @@
 # @package _global_
-# The groups and keys of every graph model. Each model's file lists those that it does not use.
+# The groups and keys of every graph model. A model uses those that its constructor takes.
 defaults:
   - /data: communities
+  - /backbone: gcn
   - /regularizer: all
   - /postprocess: none
+
+backbone:
+  _partial_: true  # The model gives each layer its input and output widths.
 
 model:
   _target_: evenhand.graphs.gfame.LinkPredictor

@@ -1,5 +1,5 @@
 # @package _global_
-# The groups and keys of every words model. Each model's file lists those that it does not use.
+# The groups and keys of every words model. A model uses those that its constructor takes.
 defaults:
   - /data: bert_vocab
   - /lexicon: gender

@@ -34,14 +34,16 @@ def dispatch(arguments: list[str]) -> None:
         print(usage())
     elif arguments[:1] == ["fetch"]:
         fetch(arguments[1:])
+    elif arguments[:1] in (["evaluate"], ["repeat"]):
+        run(arguments[1:], command=arguments[0])
     else:
         run(arguments)
 
 
-def run(arguments: list[str]) -> None:
+def run(arguments: list[str], command: str = "") -> None:
     from evenhand.job.launch import run_jobs
 
-    run_jobs(arguments)
+    run_jobs(arguments, command)
 
 
 def fetch(arguments: list[str]) -> None:

@@ -8,23 +8,26 @@ from typing import Any
 from evenhand.errors import InputError, describe, listing
 from evenhand.files.paths import folder_hashes
 
-FORMAT = 1
+FORMAT = 2  # Format 1 has no weights for graphs, and only the name of a fusion.
 MANIFEST = "model.json"
 TASKS = ("words", "graphs", "claims")
 
 
 def write_manifest(folder: Path, task: str, **content: Any) -> None:
     """Call this last: it records the hash of each file that the folder holds by then."""
+    folder.mkdir(parents=True, exist_ok=True)
     manifest = {"format": FORMAT, "task": task, **content, "sha256": folder_hashes(folder)}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2))
 
 
-def verify_files(folder: Path) -> dict[str, Any]:
-    """Check that a `model/` folder's files are as the run wrote them. Returns its manifest."""
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest of a `model/` folder, once its files are found to be as the run wrote them."""
     try:
         manifest = dict(json.loads((folder / MANIFEST).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         raise _damaged(folder, f"{MANIFEST} is missing or is not JSON") from None
+    if manifest.get("format") not in range(1, FORMAT + 1):
+        raise InputError(f"{folder} is in a format that this version of Evenhand does not know")
     found = folder_hashes(folder)
     expected = manifest.get("sha256", {})  # The first release recorded none.
     if changed := [name for name, sha256 in expected.items() if found.get(name) != sha256]:
@@ -44,9 +47,9 @@ def model_folder_of(run: str | Path) -> Path:
 def load(run: str | Path) -> Any:
     """The predictor of a finished run, from the run's folder or from its `model/` folder."""
     folder = model_folder_of(run)
-    manifest = verify_files(folder)
-    if manifest.get("format") != FORMAT or manifest.get("task") not in TASKS:
-        raise InputError(f"{folder} is in a format that this version of Evenhand does not know")
+    manifest = read_manifest(folder)
+    if manifest.get("task") not in TASKS:
+        raise InputError(f"{folder} is of the task {manifest.get('task')}, which has no predictor")
     predictor = import_module(f"evenhand.{manifest['task']}.predict").Predictor
     try:
         return predictor(folder, manifest)

@@ -14,7 +14,7 @@ FORMAT = 1
 FILE = "result.json"
 LOCK = ".evenhand-lock"
 # Settings that cannot change a result.
-BOOKKEEPING = ("logger", "checkpoint")
+BOOKKEEPING = ("logger", "checkpoint.every_seconds", "checkpoint.keep")
 
 
 @dataclass
@@ -38,6 +38,9 @@ class Result:
     pretrained: dict[str, dict[str, Any]] = field(default_factory=dict)
     paths: dict[str, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
+    code: str = ""
+    directory: str = ""
+    evaluates: dict[str, Any] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
 
     @classmethod
@@ -60,7 +63,8 @@ class Result:
 
     def settings(self) -> dict[str, Any]:
         """Every setting that can change the result, under its command-line name."""
-        return flatten({k: v for k, v in self.config.items() if k not in BOOKKEEPING})
+        settings = flatten({k: v for k, v in self.config.items() if k not in BOOKKEEPING})
+        return {key: value for key, value in settings.items() if key not in BOOKKEEPING}
 
     def input_hashes(self) -> dict[str, str]:
         inputs = self.data | self.pretrained

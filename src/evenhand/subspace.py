@@ -17,12 +17,19 @@ def principal_directions(rows: Tensor) -> tuple[Tensor, Tensor]:
     _, values, directions = torch.linalg.svd(rows.double(), full_matrices=False)
     kept = values > max(1e-5 * float(values[0]), 1e-7)
     shares = values.square() / values.square().sum()
-    return directions[kept].to(rows.dtype), shares[kept].to(rows.dtype)
+    return directions[kept].to(rows.dtype).contiguous(), shares[kept].to(rows.dtype)
 
 
 def centred_sets(sets: Sequence[Tensor]) -> Tensor:
     """Each set's vectors less that set's own mean. A common mean would remove the direction."""
     return torch.cat([vectors - vectors.mean(0) for vectors in sets])
+
+
+def class_means(vectors: Tensor, classes: Tensor) -> Tensor:
+    """The mean vector of each class that occurs, [classes, d]."""
+    _, members, sizes = classes.unique(return_inverse=True, return_counts=True)
+    sums = vectors.new_zeros(len(sizes), vectors.shape[1]).index_add_(0, members, vectors)
+    return sums / sizes[:, None]
 
 
 def component(vectors: Tensor, basis: Tensor) -> Tensor:
@@ -47,11 +54,11 @@ class Eraser:
 
     def __call__(self, vectors: Tensor, strength: float | Tensor = 1.0) -> Tensor:
         """`strength` runs from 0 to 1; as a column, it is one for each vector."""
-        return vectors.addmm(
-            (vectors @ self.read.T - self.offset) * strength, self.remove, alpha=-1
-        )
+        read, remove, offset = (part.to(vectors) for part in (self.read, self.remove, self.offset))
+        return vectors.addmm((vectors @ read.T - offset) * strength, remove, alpha=-1)
 
     def then(self, other: "Eraser") -> "Eraser":
+        """One eraser that does this one's work, and then the other's."""
         overlap = other.read @ self.remove.T
         return Eraser(
             read=torch.cat([self.read, other.read - overlap @ self.read]),

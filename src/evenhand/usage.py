@@ -11,6 +11,8 @@ Remove bias from word vectors, link predictors and fact verifiers, and measure t
   evenhand [OVERRIDE...]                  run one job
   evenhand -m OVERRIDE...                 run a sweep, and end with its table
   evenhand compare DIR...                 tables and a report for any runs and sweeps
+  evenhand evaluate RUN [-m] OVERRIDE...  score a finished run again, with no training
+  evenhand repeat RUN [-m] [OVERRIDE...]  train again with a run's settings
   evenhand predict RUN FILE               apply a finished run to a file
   evenhand fetch OVERRIDE...              download what a run or a sweep needs
 
@@ -22,6 +24,7 @@ Examples:
   evenhand model=gfame_pp data=cora model.num_experts=5 regularizer.layer.weight=0.5
   evenhand -m model=verifier,poe,cffv data=fever fusion=sum,harmonic seed=0,1,2
   evenhand -m model=gcn,gfame_pp hydra.sweep.dir=multirun/mine   # repeat it to resume
+  evenhand evaluate outputs/RUN -m postprocess=thresholds postprocess.max_eo=0.02,0.05
   evenhand model=cffv --cfg job           # print every key that you can override
 
 Hydra's flags work as usual (--config-dir, --info); --hydra-help lists them."""

@@ -2,6 +2,8 @@ import polars as pl
 import pytest
 import torch
 from common import trainer
+from pytorch_lightning import Callback
+from sklearn.metrics import accuracy_score, f1_score
 from stock_claims import StockCFFV
 from torch.nn.functional import cross_entropy
 from transformers import AutoTokenizer
@@ -10,7 +12,7 @@ from evenhand.claims import metrics
 from evenhand.claims.calibration import calibrate
 from evenhand.claims.cffv import CFFV
 from evenhand.claims.encoders import Encoder
-from evenhand.claims.fusion import Fusion
+from evenhand.claims.fusion import Fusion, effects
 from evenhand.claims.network import Network
 from evenhand.claims.ngrams import ClaimNgrams
 from evenhand.claims.reweighting import example_weights, largest_shares
@@ -37,11 +39,10 @@ def test_the_fusions_follow_their_formulas_and_stay_finite():
 
 @pytest.mark.parametrize("name", ["sum", "harmonic"])
 def test_the_claim_alone_has_no_indirect_effect(name):
-    blocked = torch.tensor(0.3)
-    effects = Fusion(name).effects(
-        {"claim": torch.randn(5, 3), "evidence": blocked, "pair": blocked}, blocked
-    )
-    assert effects["tie"].abs().max() == 0 and effects["te"].abs().min() > 0
+    blocked = torch.full((5, 3), 0.3)
+    logits = {"claim": torch.randn(5, 3), "evidence": blocked, "pair": blocked}
+    found = effects(Fusion(name), logits, torch.tensor(0.3))
+    assert found["tie"].abs().max() == 0 and found["te"].abs().min() > 0
 
 
 def test_the_fast_path_gives_the_logits_of_stock_encoders(small_encoder):
@@ -49,7 +50,37 @@ def test_the_fast_path_gives_the_logits_of_stock_encoders(small_encoder):
     stock, tokens = StockCFFV(network), network.tokenize(ROWS, "rows")
     expected = stock(stock.tokenize(ROWS))
     torch.testing.assert_close(network.all_logits(tokens), expected, atol=1e-4, rtol=1e-4)
-    torch.testing.assert_close(network(tokens, torch.arange(3)), expected, atol=1e-4, rtol=1e-4)
+    own = {part: of_part.inputs(torch.arange(3)) for part, of_part in tokens.items()}
+    for mode in (True, False):
+        for inputs in (own, stock.tokenize(ROWS)):
+            torch.testing.assert_close(network.train(mode)(inputs), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_the_users_code_sees_every_token_of_an_encoder(small_encoder):
+    network = Network({"pair": Encoder(str(small_encoder))}, ["a", "b"], 128)
+    stock, encoder = StockCFFV(network), network.branches["pair"].transformer
+    inputs, seen = stock.tokenize(ROWS), []
+    expected = stock.encoders["pair"](**inputs["pair"]).last_hidden_state
+    network(inputs)
+    torch.testing.assert_close(encoder(**inputs["pair"]).last_hidden_state, expected)
+    encoder.register_forward_hook(lambda _, __, output: seen.append(output.last_hidden_state))
+    network(inputs)
+    torch.testing.assert_close(seen, [expected])
+
+
+@pytest.mark.parametrize(("decay", "last"), [("linear", 1 / 8), ("exponential", 0.05 ** (7 / 8))])
+def test_the_rates_warm_up_and_then_decay(decay, last, small_encoder):
+    class Rates(Callback):
+        def on_train_batch_start(self, trainer, *_):
+            rates.append({group["lr"] for group in trainer.optimizers[0].param_groups})
+
+    rates, encoder = [], Encoder(str(small_encoder), lr=0.01)
+    module = CFFV(encoder=encoder, head_lr=0.1, warmup=0.2, decay=decay)
+    runner = trainer(max_epochs=5, limit_val_batches=0, callbacks=[Rates()])
+    runner.fit(module, datamodule=ToyClaims(num_claims=128))
+    factors = [max(groups) / 0.1 for groups in rates]
+    assert factors[:3] == pytest.approx([0.5, 1, 1]) and factors[-1] == pytest.approx(last)
+    assert factors[2:] == sorted(factors[2:], reverse=True) and rates[2] == {0.01, 0.1}
 
 
 @pytest.mark.parametrize("name", ["distilbert/distilbert-base-uncased", "FacebookAI/roberta-base"])
@@ -109,15 +140,13 @@ def test_the_blocked_logit_is_trained_by_its_own_loss_alone(small_encoder):
         encoder=Encoder(str(small_encoder)), learn_blocked_logit=True, shared_encoder=True
     )
     trainer(max_steps=3, limit_val_batches=0).fit(module, datamodule=ToyClaims(num_claims=256))
-    network, rows = module.network, torch.arange(8)
+    network, batch = module.network, {**ROWS.to_dict(as_series=False)}
     assert (
         network.blocked != 0
         and network.branches["claim"].transformer is network.branches["pair"].transformer
     )
     module.zero_grad()
-    module.losses(module.training_logits(rows), module.targets["train"][rows], rows)[
-        "blocked"
-    ].backward()
+    module.losses(module.logits(batch), torch.tensor([0, 1, 0]), batch)["blocked"].backward()
     assert [
         name for name, parameter in network.named_parameters() if parameter.grad is not None
     ] == ["blocked"]
@@ -149,7 +178,19 @@ def test_lmi_by_hand():
 
 
 def test_the_interval_widens_when_rows_share_evidence():
-    is_right = torch.arange(1000) < 800
-    low, high = metrics.accuracy_interval(is_right, pl.Series(range(1000)))
+    rows = torch.arange(1000)
+    verdicts, targets = (rows >= 800).long(), torch.zeros_like(rows)
+    low, high = metrics.accuracy_interval(verdicts, targets, rows).tolist()
     assert (low, high) == pytest.approx((0.8 - 0.0248, 0.8 + 0.0248), abs=0.004)
-    assert metrics.accuracy_interval(is_right, pl.Series(range(1000)) // 20)[0] < 0.72
+    assert metrics.accuracy_interval(verdicts, targets, rows // 20)[0] < 0.72
+
+
+def test_the_metrics_add_up_their_batches_and_equal_scikit_learns():
+    scores, (targets, guesses) = torch.randn(300, 3), torch.randint(3, (2, 300))
+    collection = metrics.verdict_metrics()
+    for rows in torch.arange(300).split(70):
+        collection.update(scores[rows], targets[rows], guesses=guesses[rows], clusters=rows)
+    found, verdicts, is_guessed = collection.compute(), scores.argmax(1), guesses == targets
+    assert found["macro_f1"] == pytest.approx(f1_score(targets, verdicts, average="macro"))
+    halves = [accuracy_score(targets[rows], verdicts[rows]) for rows in (is_guessed, ~is_guessed)]
+    assert found["robust_accuracy"] == pytest.approx(sum(halves) / 2)

@@ -51,7 +51,7 @@ def test_runs_on_different_data_or_tasks_are_kept_apart():
     store("cffv", 0, 0.5, task="claims")
     rows = table()
     assert sorted(row["score mean"] for row in rows) == ["0.2", "0.8"]
-    assert len({row["inputs and version"] for row in rows}) == 2 and Path("out/claims.tex").exists()
+    assert len({row["inputs"] for row in rows}) == 2 and Path("out/claims.tex").exists()
 
 
 def test_rows_with_different_objectives_are_not_ranked_together():

@@ -10,8 +10,9 @@ from sklearn.metrics import roc_auc_score
 import evenhand
 from evenhand.cli import main
 from evenhand.graphs.communities import Communities
-from evenhand.graphs.metrics import Rates, link_metrics
+from evenhand.graphs.metrics import DemographicParityGap, EqualizedOddsGap, score_pairs
 from evenhand.graphs.postprocess import Neutralize
+from evenhand.graphs.rates import Rates
 from evenhand.graphs.thresholds import best_threshold
 
 
@@ -19,7 +20,7 @@ def test_the_gaps_equal_fairlearns():
     labels, groups = torch.rand(3000) < 0.5, torch.randint(3, (2, 3000))
     margins = 40 * (torch.randn(3000) + labels + 0.4 * groups[0] - 1)
     ours, y, predicted = (
-        link_metrics(margins, labels, groups),
+        score_pairs(margins, labels, groups),
         labels.numpy(),
         (margins > 0).numpy(),
     )
@@ -39,6 +40,17 @@ def test_the_gaps_equal_fairlearns():
     assert ours["auc"] == pytest.approx(roc_auc_score(y, margins))
 
 
+def test_the_gap_metrics_add_up_their_batches():
+    labels, groups = torch.rand(900) < 0.5, torch.randint(3, (2, 900))
+    margins = torch.randn(900) + labels + 0.4 * groups[0] - 1
+    whole = score_pairs(margins, labels, groups)
+    gaps = {"dp_group": DemographicParityGap("group"), "eo_mixed": EqualizedOddsGap()}
+    for name, metric in gaps.items():
+        for rows in torch.arange(900).split(200):
+            metric.update(margins[rows].sigmoid(), labels[rows], groups[:, rows])
+        assert metric.compute() == pytest.approx(whole[name]) and whole[name] > 0
+
+
 def test_a_group_without_support_is_left_out_not_counted_as_zero():
     labels, groups = (
         torch.arange(83) % 2 == 0,
@@ -47,7 +59,7 @@ def test_a_group_without_support_is_left_out_not_counted_as_zero():
     rates = Rates.of("subgroup", labels & (groups[0] < 2), labels, groups)
     assert rates.equalized_odds() == 0
     assert (rates.support()["groups"], rates.support()["groups_with_tpr"]) == (3, 2)
-    assert link_metrics(labels.float(), labels, groups)["dp_mixed"] is None
+    assert score_pairs(labels.float(), labels, groups)["dp_mixed"] is None
 
 
 def test_the_threshold_is_the_most_accurate_one():
@@ -59,7 +71,7 @@ def test_neutralizing_removes_the_group_means():
     groups = torch.arange(90) % 3
     z = torch.randn(90, 8) + 3 * torch.eye(8)[groups]
     for strength, left in ((1.0, 0.0), (0.5, 0.5)):
-        after = Neutralize(strength).embeddings(z, groups)
+        after = Neutralize(strength).eraser(z, groups)(z)
         torch.testing.assert_close(after[groups == 1].mean(0), left * z[groups == 1].mean(0))
 
 
@@ -95,3 +107,8 @@ def test_gfame_pp_on_cora_is_accurate_and_fairer_than_a_gcn(run, real_data):
     ours, gcn = (run(f"model={model}", "data=cora").metrics for model in ("gfame_pp", "gcn"))
     assert ours["test/auc"] >= 0.89
     assert ours["test/eo_mixed"] < gcn["test/eo_mixed"] - 0.05
+
+
+def test_parity_lowers_coras_gap(run, real_data):
+    plain, fair = (run("data=cora", f"regularizer={name}").metrics for name in ("none", "parity"))
+    assert fair["test/dp_mixed"] < plain["test/dp_mixed"] - 0.05

@@ -3,31 +3,29 @@ import pytest
 import torch
 from common import trainer
 from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
 from stock_graphs import StockLayer, embedding_diversity, layer_diversity, separation
-from torch.nn.functional import dropout
+from torch.nn.functional import dropout, normalize
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch_geometric.nn import GCNConv
+from torch_geometric.data import Data
 from torch_geometric.utils import to_undirected
 
 from evenhand.graphs.communities import Communities
-from evenhand.graphs.fairdrop import fair_edges
+from evenhand.graphs.gap_terms import Adversary, Parity
 from evenhand.graphs.gfame import LinkPredictor
-from evenhand.graphs.layers import ConvolutionLayer, ExpertLayer, Features
-from evenhand.graphs.regularizers import (
-    EmbeddingDiversity,
-    ExpertDiversity,
-    LayerDiversity,
-    Regularizers,
-)
-from evenhand.graphs.sparse import adjacency, pair_scores
+from evenhand.graphs.layers import ExpertLayer
+from evenhand.graphs.regularizers import EmbeddingDiversity, ExpertDiversity, LayerDiversity
+from evenhand.graphs.sparse import pair_scores
+from evenhand.graphs.terms import Outputs
 
-CPU, NODES = torch.device("cpu"), 30
-ALL = Regularizers(EmbeddingDiversity(), LayerDiversity(), ExpertDiversity())
+NODES = 30
+ALL = {"embedding": EmbeddingDiversity(), "layer": LayerDiversity(), "expert": ExpertDiversity()}
 
 
 @pytest.fixture
 def edges():
-    return (torch.rand(NODES, NODES) < 0.1).triu(1).nonzero().T
+    return to_undirected((torch.rand(NODES, NODES) < 0.1).triu(1).nonzero().T)
 
 
 def fitted(data, epochs=1, **settings):
@@ -48,8 +46,7 @@ def test_the_expert_layer_equals_stock_layers(edges, zeros):
     for parameter in layer.parameters():
         parameter.data.normal_()
     stock = StockLayer(layer).eval()
-    ours = layer(Features.of_nodes(x.numpy(), NODES, CPU), adjacency(edges, NODES, CPU))
-    theirs = stock(x, to_undirected(edges))
+    ours, theirs = layer(x.to_sparse() if zeros else x, edges), stock(x, edges)
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
     (ours.square().mean() + theirs.square().mean()).backward()
     torch.testing.assert_close(
@@ -57,14 +54,6 @@ def test_the_expert_layer_equals_stock_layers(edges, zeros):
     )
     torch.testing.assert_close(
         layer.mean_scale.grad, stock.norm.mean_scale.grad, atol=1e-4, rtol=1e-3
-    )
-
-
-def test_the_convolution_equals_pygs(edges):
-    x, layer, stock = torch.randn(NODES, 4), ConvolutionLayer(4, 3), GCNConv(4, 3)
-    stock.lin.weight.data = layer.weight.data.T
-    torch.testing.assert_close(
-        layer(x, adjacency(edges, NODES, CPU)), stock(x, to_undirected(edges))
     )
 
 
@@ -76,23 +65,25 @@ def test_pair_scores_have_the_gradient_of_a_plain_dot_product():
 
 @pytest.mark.parametrize("hops", [1, 2])
 def test_the_regularizers_equal_their_dense_forms(edges, hops):
-    a, b, experts = torch.randn(NODES, 6), torch.randn(NODES, 6), torch.randn(4, 6, 5)
-    ours = EmbeddingDiversity(temperature=0.3, hops=hops)(a, adjacency(edges, NODES, CPU).matrix)
-    torch.testing.assert_close(ours, embedding_diversity(a, to_undirected(edges), 0.3, hops))
-    torch.testing.assert_close(LayerDiversity()([a, b]), layer_diversity(a, b))
-    torch.testing.assert_close(ExpertDiversity()([experts]), -separation(experts))
+    a, b, layer = torch.randn(NODES, 6), torch.randn(NODES, 6), ExpertLayer(6, 5, num_experts=4)
+    outputs, graph = Outputs([b, a], [layer]), Data(edge_index=edges)
+    layer.experts.data.normal_()
+    ours = EmbeddingDiversity(temperature=0.3, hops=hops)(outputs, graph)
+    torch.testing.assert_close(ours, embedding_diversity(a, edges, 0.3, hops))
+    torch.testing.assert_close(LayerDiversity(2)(outputs, graph), 2 * layer_diversity(a, b))
+    torch.testing.assert_close(ExpertDiversity()(outputs, graph), -separation(layer.experts))
 
 
 def test_sampled_embedding_diversity_estimates_the_full_one(edges):
-    z, graph = torch.randn(NODES, 6), adjacency(edges, NODES, CPU).matrix
+    z, graph = [torch.randn(NODES, 6)], Data(edge_index=edges)
     samples = [EmbeddingDiversity(anchors=8, contrasts=15)(z, graph) for _ in range(400)]
     assert np.mean(samples) == pytest.approx(float(EmbeddingDiversity()(z, graph)), abs=0.05)
 
 
 @pytest.mark.parametrize("top_k", [1, 2])
 def test_the_gate_and_every_term_get_a_gradient(top_k):
-    module = fitted(Communities(num_nodes=200), top_k=top_k)
-    terms, layer = module.losses(), module.layers[0]
+    module = fitted(data := Communities(num_nodes=200), top_k=top_k)
+    terms, layer = module.losses(data.batch("train")), module.layers[0]
     assert set(terms) == {
         "link",
         "balance",
@@ -115,7 +106,7 @@ def test_expert_diversity_pushes_the_experts_apart():
             fitted(Communities(num_nodes=200), 20, regularizer=regularizer).layers[0].experts
         )
 
-    assert distance(Regularizers(expert=ExpertDiversity())) > 1.5 * distance(Regularizers())
+    assert distance({"expert": ExpertDiversity()}) > 1.5 * distance({})
 
 
 def test_no_held_out_edge_reaches_training():
@@ -123,7 +114,7 @@ def test_no_held_out_edge_reaches_training():
         data = Communities(num_nodes=200)
         data.setup()
         change(data)
-        return fitted(data, 12, smoothing_weight=0.5).eval().embed()
+        return fitted(data, 12, smoothing_weight=0.5).eval().embed(data.batch("test"))
 
     def scramble_held_out(data):
         for pairs in (data.split.val, data.split.test, data.split.calibration):
@@ -138,13 +129,24 @@ def test_no_held_out_edge_reaches_training():
     assert not torch.equal(plain, embeddings(drop_a_training_edge))
 
 
-def test_fairdrop_keeps_edges_at_the_papers_rates():
-    groups, edges = (
-        torch.tensor([0, 0, 1, -1]),
-        torch.tensor([[0, 0, 0], [1, 2, 3]]).repeat(1, 20_000),
+def test_the_adversary_hides_the_groups_from_a_probe():
+    def probe(regularizer):
+        data = Communities(num_nodes=600)
+        module = fitted(data, 100, num_experts=None, delta=None, lr=0.01, regularizer=regularizer)
+        z = normalize(module.eval().embed(data.batch("train"))).detach()
+        return cross_val_score(LogisticRegression(), z, data.graph.groups).mean()
+
+    assert probe({"adversary": Adversary(3)}) < probe({}) - 0.2
+
+
+def test_parity_is_the_squared_gap_between_pairs_within_and_across_groups():
+    z, edges, others = torch.eye(2)[[0, 0, 1, 1]], [[0, 2], [1, 3]], [[0, 1], [2, 3]]
+    pairs = {"training_index": torch.tensor(edges), "edge_label_index": torch.tensor(others)}
+    by_group, mixed = (
+        Parity(1)([z], Data(groups=torch.tensor(groups), edge_label=torch.zeros(2), **pairs))
+        for groups in ([0, 0, 1, 1], [0, 0, 0, 1])
     )
-    kept = fair_edges(edges, groups, delta=0.3, seed=0)[1].bincount()[1:] / 20_000
-    assert kept.tolist() == pytest.approx([0.2, 0.8, 0.5], abs=0.015)
+    assert by_group == pytest.approx(np.tanh(2) ** 2) and mixed == pytest.approx(0, abs=1e-6)
 
 
 def test_no_tensor_is_nodes_by_nodes():
@@ -153,7 +155,8 @@ def test_no_tensor_is_nodes_by_nodes():
 
         def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
             result = operation(*args, **kwargs or {})
-            self.size = max(self.size, result.numel() if isinstance(result, torch.Tensor) else 0)
+            if isinstance(result, torch.Tensor) and result.layout == torch.strided:
+                self.size = max(self.size, result.numel())
             return result
 
     data = Communities(num_nodes=5000)

@@ -98,3 +98,26 @@ def test_help_lists_every_option(capsys):
     main(["--help"])
     text = capsys.readouterr().out
     assert all(option in text for options in groups().values() for option in options)
+
+
+def test_a_regularizer_applies_to_any_trained_model_but_the_diversity_terms_to_gfame_pp(
+    small_graph,
+):
+    results = sweep("model=gcn", "regularizer=none,all,parity,[all,adversary]", *small_graph)
+    assert sorted(list(each.config["regularizer"]) for each in results) == [
+        [],
+        ["adversary"],
+        ["parity"],
+    ]
+
+
+def test_a_key_is_unused_only_if_a_built_in_config_shares_it(error_of):
+    Path("mine/model").mkdir(parents=True)
+    Path("mine/model/own.yaml").write_text(
+        "# @package _global_\ndefaults: [/task/graphs]\n"
+        "model: {_target_: evenhand.graphs.module.Smoothing, hopps: 2}"
+    )
+    assert "no setting model.hopps; did you mean hops?" in error_of(
+        "--config-dir", "mine", "model=own"
+    )
+    assert "no setting data.edges" in error_of("-m", "model=gcn,gfame", "data.edges=e.csv")

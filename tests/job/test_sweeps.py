@@ -85,7 +85,7 @@ def test_resuming_gives_the_result_of_an_unbroken_run(
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setenv("FAULT", "error")
         run(*job, folder="run")
-    (checkpoint,) = Path("run/checkpoints").glob("*.ckpt")
+    (checkpoint,) = Path("run/checkpoints").glob("?" * 12 + ".ckpt")
     assert torch.load(checkpoint, weights_only=True)["global_step"] == step
     resumed = run(*job, folder="run")
     assert "Resuming" in capsys.readouterr().err and not Path("run/checkpoints").exists()
@@ -128,9 +128,12 @@ def test_a_failing_write_fails_the_job_and_leaves_no_half(sweep, error_of, monke
     assert not list(Path("sweep").rglob("*.parquet"))
 
 
-def test_checkpoints_stay_on_request(run, small_graph):
-    (checkpoint,) = run(*small_graph, "checkpoint.keep=true").folder.glob("checkpoints/*")
-    assert "layers.0.experts" in torch.load(checkpoint, weights_only=True)["state_dict"]
+def test_a_job_resumes_with_its_best_weights_after_a_move(run, small_graph, interrupt):
+    job = [*small_graph, "model.lr=0.05", "trainer.max_epochs=60", *fault_at(55)]
+    unbroken = run(*job)
+    interrupt(*job)
+    resumed = run(*job, folder=Path("run").rename("moved"))
+    assert resumed.metrics == unbroken.metrics and resumed.details["best_step"] < 55
 
 
 def test_the_users_own_checkpoints_in_the_run_folder_stay(run, small_graph):
@@ -149,7 +152,7 @@ def interrupt(run, monkeypatch):
         with monkeypatch.context() as patch, pytest.raises(SystemExit):
             patch.setenv("FAULT", "error")
             run(*job, folder="run")
-        return list(Path("run/checkpoints").glob("*.ckpt"))
+        return list(Path("run/checkpoints").glob("?" * 12 + ".ckpt"))
 
     return fail
 

@@ -14,9 +14,9 @@ from torch.nn.functional import normalize, one_hot
 
 import evenhand
 from evenhand.cli import main
+from evenhand.erasure import leace
 from evenhand.subspace import Eraser, centred_sets, span
 from evenhand.words.debiaser import Debiaser, Protection
-from evenhand.words.erasers import leace
 from evenhand.words.vocabulary import Vocabulary
 from evenhand.words.weat import weat
 
@@ -53,7 +53,9 @@ def test_leace_equals_concept_erasure(classes):
     theirs = LeaceEraser.fit(
         x.double(), z.double(), shrinkage=False, constrain_cov_trace=False, svd_tol=1e-8
     )
-    torch.testing.assert_close(leace(x, z)(x), theirs(x.double()).float(), atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(
+        leace(x, z.argmax(1))(x), theirs(x.double()).float(), atol=1e-3, rtol=1e-3
+    )
 
 
 def test_composed_erasers_equal_one_after_the_other():

@@ -2,62 +2,74 @@
 
 from typing import Literal
 
+import polars as pl
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from evenhand.claims.batches import Batch
 from evenhand.claims.calibration import calibrate
-from evenhand.claims.data import ClaimsData
-from evenhand.claims.module import Verifier
+from evenhand.claims.metrics import targets_of
+from evenhand.claims.module import SingleBranch, Verifier
 from evenhand.claims.ngrams import ClaimNgrams
 from evenhand.claims.reweighting import example_weights
-from evenhand.claims.tokens import length_batches
+from evenhand.claims.tokens import Tokens, length_batches
 from evenhand.console import track
 from evenhand.ranges import Count, Share, Weight
 from evenhand.task import configurable, derive_seed
 
 
-class ClaimOnly(Verifier):
+class ClaimOnly(SingleBranch):
     """Never sees the evidence, so its accuracy measures the shortcut."""
 
     parts = ("claim",)
 
 
 @configurable
-class Reweighting(Verifier):
-    """Weighs the rows so that no give-away bigram favours a label (Schuster et al. 2019)."""
+class Reweighting(SingleBranch):
+    """Weighs the rows so that no give-away bigram favours a label (Schuster et al. 2019).
+
+    Args:
+        num_bigrams: How many give-away bigrams each label has.
+        weight_penalty: The weight of the term that keeps the rows' weights near 1.
+    """
 
     num_bigrams: Count = 50
     weight_penalty: Weight = 0.1
 
-    def build(self, data: ClaimsData) -> None:
-        super().build(data)
-        targets = self.targets["train"]
-        ngrams = (
-            ClaimNgrams(data.sets["train"]["claim"], targets.numpy())
-            if data.augment
-            else self.ngrams
-        )
+    def setup(self, stage: str) -> None:
+        super().setup(stage)
+        if stage != "fit":
+            return
+        rows = self.training_rows()
+        targets = targets_of(rows["label"], self.network.classes)
+        ngrams = ClaimNgrams(rows["claim"], targets.numpy())
         columns = ngrams.giveaways(self.num_bigrams, words=2)["column"].unique().sort()
-        has_bigram = torch.from_numpy(
-            ngrams.counts[:, columns.to_numpy()].astype("float32").toarray()
-        )
-        self.weights = example_weights(has_bigram, targets, self.weight_penalty)
+        has_bigram = ngrams.counts[:, columns.to_numpy()].astype("float32").toarray()
+        weights = example_weights(torch.from_numpy(has_bigram), targets, self.weight_penalty)
+        keys = rows.select("claim", "label").rows()
+        self.row_weights = dict(zip(keys, (weights / weights.mean()).tolist(), strict=True))
 
-    def losses(self, logits: dict[str, Tensor], targets: Tensor, rows: Tensor) -> dict[str, Tensor]:
-        weights = self.weights[rows].to(self.device) / self.weights.mean()
-        return {"pair": (weights * cross_entropy(logits["pair"], targets, reduction="none")).mean()}
+    def losses(self, logits: dict[str, Tensor], targets: Tensor, batch: Batch) -> dict[str, Tensor]:
+        losses = cross_entropy(logits["pair"], targets, reduction="none")
+        keys = zip(batch["claim"], batch["label"], strict=True)
+        weights = losses.new_tensor([self.row_weights.get(key, 1.0) for key in keys])
+        return {"pair": (weights * losses).mean()}
 
 
 @configurable
 class ProductOfExperts(Verifier):
-    """Trains the pair model on what a claim model leaves unexplained (Mahabadi et al. 2020)."""
+    """Trains the pair model on what a claim model leaves unexplained (Mahabadi et al. 2020).
+
+    Args:
+        claim_weight: The weight of the claim model's own loss.
+    """
 
     parts = ("pair", "claim")
 
     claim_weight: Weight = 1.0
 
-    def losses(self, logits: dict[str, Tensor], targets: Tensor, rows: Tensor) -> dict[str, Tensor]:
+    def losses(self, logits: dict[str, Tensor], targets: Tensor, batch: Batch) -> dict[str, Tensor]:
         return {
             "product": product_loss(logits["pair"], logits["claim"].detach(), targets),
             "claim": self.claim_weight * cross_entropy(logits["claim"], targets),
@@ -66,7 +78,12 @@ class ProductOfExperts(Verifier):
 
 @configurable
 class MoCaD(Verifier):
-    """A product of experts with a claim model that is calibrated first (Xiong et al. 2021)."""
+    """A product of experts with a claim model that is calibrated first (Xiong et al. 2021).
+
+    Args:
+        calibration_share: The share of the training rows that the calibration is fitted on.
+        claim_epochs: For how long the claim model trains on the others.
+    """
 
     parts = ("pair", "claim")
 
@@ -74,35 +91,43 @@ class MoCaD(Verifier):
     calibration_share: Share = 0.05
     claim_epochs: Count = 1
 
-    def build(self, data: ClaimsData) -> None:
-        super().build(data)
-        targets, tokens = self.targets["train"], self.tokens["train"]["claim"]
-        order = torch.randperm(len(targets), generator=torch.Generator().manual_seed(self.seed))
-        held_out, rest = order.tensor_split([max(int(self.calibration_share * len(order)), 1)])
-        self._train_claim_branch(rest)
-        branch = self.network.branches["claim"].requires_grad_(False).eval()
-        logits = branch.all_logits(tokens).cpu()
-        self.bias = calibrate(self.calibration, logits[held_out], targets[held_out])(logits)
+    def setup(self, stage: str) -> None:
+        super().setup(stage)
+        if stage == "fit":
+            self._fit_claim_model(self.training_rows())
 
-    def training_logits(self, rows: Tensor) -> dict[str, Tensor]:
-        pair = self.network.branches["pair"](self.tokens["train"]["pair"], rows)
-        return {"pair": pair, "claim": self.bias[rows].to(self.device)}
+    def training_logits(self, batch: Batch) -> dict[str, Tensor]:
+        pair = self.network.branches["pair"](batch["inputs"]["pair"])
+        rows = [self.row_of_claim[claim] for claim in batch["claim"]]
+        return {"pair": pair, "claim": self.bias[rows].to(pair)}
 
-    def losses(self, logits: dict[str, Tensor], targets: Tensor, rows: Tensor) -> dict[str, Tensor]:
+    def losses(self, logits: dict[str, Tensor], targets: Tensor, batch: Batch) -> dict[str, Tensor]:
         return {"product": product_loss(logits["pair"], logits["claim"], targets)}
 
-    def _train_claim_branch(self, rows: Tensor) -> None:
-        device = self.trainer.strategy.root_device
-        branch, tokens = self.network.to(device).branches["claim"], self.tokens["train"]["claim"]
-        lengths = tokens.lengths[tokens.of_row[rows]]
+    def _fit_claim_model(self, rows: pl.DataFrame) -> None:
+        branch = self.network.to(self.trainer.strategy.root_device).branches["claim"]
+        tokens = branch.reader.read(rows, "claim")
+        targets = targets_of(rows["label"], self.network.classes)
+        order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(self.seed))
+        held_out, rest = order.tensor_split([max(int(self.calibration_share * len(order)), 1)])
+        branch.requires_grad_(True).train()
+        self._train_claim_branch(tokens, targets, rest)
+        logits = branch.requires_grad_(False).eval().all_logits(tokens).float().cpu()
+        self.bias = calibrate(self.calibration, logits[held_out], targets[held_out])(logits)
+        self.row_of_claim = {claim: row for row, claim in enumerate(rows["claim"])}
+
+    def _train_claim_branch(self, tokens: Tokens, targets: Tensor, rows: Tensor) -> None:
+        branch, lengths = self.network.branches["claim"], tokens.lengths[tokens.of_row[rows]]
         batches = [
             rows[batch]
             for epoch in range(self.claim_epochs)
             for batch in length_batches(lengths, self.batch_size, derive_seed(self.seed, epoch))
         ]
-        setup = self.optimizer_for(self.network, len(batches))
+        batches = batches[: int(self.trainer.fast_dev_run) or None]  # type: ignore[attr-defined]
+        setup = self.optimizer_for(len(batches))
         for batch in track(batches, "Training the claim model", len(batches)):
-            cross_entropy(branch(tokens, batch), self.targets["train"][batch].to(device)).backward()
+            logits = branch(tokens.inputs(batch))
+            cross_entropy(logits, targets[batch].to(logits.device)).backward()
             setup["optimizer"].step()
             setup["optimizer"].zero_grad()
             setup["lr_scheduler"]["scheduler"].step()

@@ -1,67 +1,131 @@
 """Claims data: a training set, validation sets and named test sets."""
 
+import functools
 import re
 from collections import Counter
 from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
+from torch.utils.data import DataLoader
 
 from evenhand.claims.audit import overlap
 from evenhand.claims.augment import Augmenter
+from evenhand.claims.batches import Batches
+from evenhand.claims.metrics import targets_of
+from evenhand.claims.network import Network
+from evenhand.claims.ngrams import ClaimNgrams
 from evenhand.claims.reading import LABELS, Columns, Label, evidence_groups
+from evenhand.claims.tokens import Tokens, truncation_note
 from evenhand.errors import InputError, counted, listing
 from evenhand.files.paths import existing_file
 from evenhand.files.tables import Table, read_table
 from evenhand.ranges import Count, Natural, Share
 from evenhand.task import TaskData, configurable
 
+DEFAULT_BATCH_SIZE = 64
+# Inference needs no gradients, and the more rows it has, the more of them share a text.
+EVALUATION_BATCHES = 4
+
 
 @configurable
 class ClaimsData(TaskData):
-    """Each of `sets` has the columns claim, evidence and label. Subclasses write `read`."""
+    """Each of `sets` has the columns claim, evidence and label. Subclasses write `read`.
+
+    The loaders yield what `Batches` describes. Under a trainer, they take the tokenizers and the
+    batch size from its model.
+
+    Args:
+        augment: Adds training rows.
+        train_rows: Train on a sample of this size.
+        test: A file to test on, or a file for each name, besides the data's own test sets.
+        test_sets: Score only these.
+    """
 
     task = "claims"
     augment: Augmenter | None = None
     train_rows: Count | None = None
+    test: str | dict[str, str] | None = None
     test_sets: list[str] | None = None
     split_seed: Natural = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.is_augmented = False
+        self.tokens: dict[str, dict[str, Tokens]] = {}
+        self.tokenized_for: Any = None
 
     def read(self) -> dict[str, pl.DataFrame]:
         """`train`, `val`, any other `val_*` sets, and the test sets."""
         raise NotImplementedError
 
     def files(self) -> dict[str, list[Path]]:
+        """The files behind the sets that `read` returns."""
         return {}
 
     def columns(self) -> Columns:
-        """How `predict` should read files like this data's."""
+        """How to read the user's files, here and in `predict`."""
         return Columns()
 
+    def read_file(self, name: str, path: Path) -> pl.DataFrame:
+        return self.complete_rows(name, read_table(path), drop=False)
+
+    def after_training(self) -> list[str]:
+        return ["data.test", "data.test_sets"]
+
     def inputs(self) -> dict[str, list[Path]]:
-        return self.files() | (self.augment.inputs() if self.augment else {})
+        return self.files() | self._test_files() | (self.augment.inputs() if self.augment else {})
 
     def load(self) -> None:
-        self.sets = self.read()
-        train = self.sets.pop("train")
+        sets = self.read()
+        for name, (path,) in self._test_files().items():
+            self.report.pop(name, None)
+            sets[name] = self.read_file(name, path)
+        train = sets.pop("train")
         if self.train_rows and self.train_rows < len(train):
             self.count_dropped("train", "beyond data.train_rows", len(train) - self.train_rows)
             train = train.sample(self.train_rows, seed=self.split_seed)
         self.classes = [label for label in LABELS if label in train["label"]]
         if len(self.classes) < 2:
             raise InputError("the training rows that are left after the split have one class")
-        self.original_train = train
-        if self.augment:
-            new, facts = self.augment.rows_for(train, pl.concat(self.sets.values()))
-            self.report["augment"] = facts
-            if new.is_empty():
-                self.warn("augment", "it added no row, so this run equals one with augment=none")
-            train = pl.concat([train, new])
-        self.sets = {"train": train} | self._selected(self.sets)
+        self.original_train, self.held_out = train, pl.concat(sets.values())
+        self.sets = {"train": train} | self._selected(sets)
         for name, frame in self.sets.items():
             self.report.setdefault(name, {})["rows"] = len(frame)
             if name != "train":
                 self._audit(name, frame)
+
+    def setup(self, stage: str | None = None) -> None:
+        super().setup(stage)
+        if self.augment and stage in (None, "fit") and not self.is_augmented:
+            new, self.report["augment"] = self.augment.rows_for(self.original_train, self.held_out)
+            if new.is_empty():
+                self.warn("augment", "it added no row, so this run equals one with augment=none")
+            self.sets["train"], self.is_augmented = pl.concat([self.original_train, new]), True
+            self.report["train"]["rows"] = len(self.sets["train"])
+
+    @functools.cached_property
+    def ngrams(self) -> ClaimNgrams:
+        train = self.original_train
+        return ClaimNgrams(train["claim"], targets_of(train["label"], self.classes).numpy())
+
+    def train_dataloader(self) -> DataLoader:
+        for name in self.sets:  # A set that cannot be read is refused before the training.
+            self._tokens(name)
+        model, frame = self._model(), self.sets["train"]
+        size, seed = (model.batch_size, model.seed) if model else (DEFAULT_BATCH_SIZE, 0)
+        return Batches("train", frame, self._tokens("train"), size, seed, self.trainer).loader()
+
+    def val_dataloader(self) -> DataLoader:
+        return self._evaluation_loader("val")
+
+    def test_dataloader(self) -> list[DataLoader]:
+        return [self._evaluation_loader(name) for name in self._test_names()]
+
+    def predict_dataloader(self) -> list[DataLoader]:
+        """The test sets, in the order of their rows."""
+        return [self._evaluation_loader(name, "rows") for name in self._test_names()]
 
     def complete_rows(self, name: str, table: Table, drop: bool = True) -> pl.DataFrame:
         """The table's usable rows. `drop` also drops, and does not refuse, the incomplete ones."""
@@ -91,6 +155,48 @@ class ClaimsData(TaskData):
         is_held_out = groups.is_in(sizes["evidence"].filter(starts < share * len(frame)).implode())
         return frame.filter(~is_held_out), frame.filter(is_held_out)
 
+    def _test_files(self) -> dict[str, list[Path]]:
+        tests = self.test if isinstance(self.test, dict) else {"test": self.test}
+        for name in tests:
+            if name == "train" or is_validation(name) or not re.fullmatch(r"[\w-]+", name):
+                raise InputError(
+                    f"data.test cannot name a set {name!r}; use one word, not train or val"
+                )
+        return {name: [existing_file(path)] for name, path in tests.items() if path}
+
+    def _test_names(self) -> list[str]:
+        return [name for name in self.sets if name not in ("train", "val")] or ["val"]
+
+    def _evaluation_loader(
+        self, name: str, order: Literal["evidence", "rows"] = "evidence"
+    ) -> DataLoader:
+        model, frame = self._model(), self.sets[name]
+        size = EVALUATION_BATCHES * (model.batch_size if model else DEFAULT_BATCH_SIZE)
+        guesses = pl.Series(self.classes).gather(self.ngrams.guesses(frame["claim"]))
+        frame = frame.with_columns(guess=guesses)
+        return Batches(name, frame, self._tokens(name), size, order, self.trainer).loader()
+
+    def _model(self) -> Any:
+        """The trainer's model, if it is one of this task's."""
+        model = self.trainer.lightning_module if self.trainer else None
+        return model if isinstance(getattr(model, "network", None), Network) else None
+
+    def _tokens(self, name: str) -> dict[str, Tokens]:
+        if (model := self._model()) is None:
+            return {}
+        network, frame = model.network, self.sets[name]
+        if self.tokenized_for is not network:
+            self.tokens, self.tokenized_for = {}, network
+        if name not in self.tokens:
+            files = self.files() | self._test_files()
+            source = str(files[name][0]) if name in files else f"the {name} set"
+            self.tokens[name] = network.tokenize(frame, source)
+            cut = self.tokens[name][network.first_part].truncated_rows
+            self.report[name]["truncated"] = cut
+            if cut:
+                self.warn(name, truncation_note(cut, len(frame), network.max_length))
+        return self.tokens[name]
+
     def _audit(self, name: str, frame: pl.DataFrame) -> None:
         self.report[name]["overlap_with_train"] = shared = overlap(frame, self.sets["train"])
         if shared["pair"]:
@@ -107,11 +213,10 @@ class ClaimsData(TaskData):
 
 @configurable
 class ClaimFiles(ClaimsData):
-    """The user's files. `test` is one file, or a file for each name."""
+    """The user's files. docs/claims.md explains each setting."""
 
     train: str
     val: str | None = None
-    test: str | dict[str, str] | None = None
     val_share: Share = 0.1
     claim: str | None = None
     evidence: str | None = None
@@ -121,20 +226,14 @@ class ClaimFiles(ClaimsData):
     keep_empty_evidence: bool = False
 
     def files(self) -> dict[str, list[Path]]:
-        tests = self.test if isinstance(self.test, dict) else {"test": self.test}
-        for name in tests:
-            if name == "train" or is_validation(name) or not re.fullmatch(r"[\w-]+", name):
-                raise InputError(
-                    f"data.test cannot name a set {name!r}; use one word, not train or val"
-                )
-        paths = {"train": self.train, "val": self.val} | tests
+        paths = {"train": self.train, "val": self.val}
         return {name: [existing_file(path)] for name, path in paths.items() if path}
 
+    def read_file(self, name: str, path: Path) -> pl.DataFrame:
+        return self.complete_rows(name, read_table(path), self.drop_incomplete)
+
     def read(self) -> dict[str, pl.DataFrame]:
-        sets = {
-            name: self.complete_rows(name, read_table(path), self.drop_incomplete)
-            for name, (path,) in self.files().items()
-        }
+        sets = {name: self.read_file(name, path) for name, (path,) in self.files().items()}
         if "val" not in sets:
             train, val = self.split_off(sets.pop("train"), self.val_share)
             sets = {"train": train, "val": val} | sets

@@ -1,66 +1,144 @@
-"""Accuracy, and how sure of it one can be."""
+"""Accuracy, and how sure of it one can be, as functions and as torchmetrics.
+
+`preds` is each row's class, [rows], or a score for each class, [rows, classes]. `target` is [rows].
+"""
+
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 import torch
 from torch import Tensor
-from torchmetrics.functional.classification import multiclass_accuracy, multiclass_f1_score
+from torchmetrics import Metric, MetricCollection
+from torchmetrics.functional.classification import multiclass_f1_score
+from torchmetrics.utilities import dim_zero_cat
 
-from evenhand.claims.reading import evidence_groups
+from evenhand.claims.reading import LABELS
 
 RESAMPLES = 1000
 
 
-def targets_of(labels: pl.Series, classes: list[str]) -> Tensor:
-    """Each label's class. A label that training lacked gets one more, which is never predicted."""
-    codes = labels.replace_strict(classes, range(len(classes)), default=len(classes))
-    return torch.tensor(codes.cast(pl.Int64).to_numpy())
+def accuracy(preds: Tensor, target: Tensor) -> Tensor:
+    return (_classes(preds) == target).double().mean()
 
 
-def accuracy(verdicts: Tensor, targets: Tensor) -> float:
-    return float(multiclass_accuracy(verdicts, targets, num_classes=4, average="micro"))
-
-
-def macro_f1(verdicts: Tensor, targets: Tensor) -> float:
+def macro_f1(preds: Tensor, target: Tensor) -> Tensor:
     """The mean F1 over the classes that the set holds."""
-    scores = multiclass_f1_score(verdicts, targets, num_classes=4, average="none")
-    return float(scores[targets.unique()].mean())
+    verdicts = _classes(preds)
+    count = int(max(verdicts.max(), target.max())) + 2
+    return multiclass_f1_score(verdicts, target, count, average="none")[target.unique()].mean()
 
 
-def robust_accuracy(verdicts: Tensor, targets: Tensor, guesses: Tensor) -> float:
+def robust_accuracy(preds: Tensor, target: Tensor, guesses: Tensor) -> Tensor:
     """The mean of the accuracies on the rows where a claim-only guess is right and where it is
     wrong. A model that follows the guess scores 0.5, however good the guess is."""
-    groups = [rows for rows in (guesses == targets, guesses != targets) if rows.any()]
-    return float(np.mean([accuracy(verdicts[rows], targets[rows]) for rows in groups]))
+    groups = [rows for rows in (guesses == target, guesses != target) if rows.any()]
+    return torch.stack([accuracy(preds[rows], target[rows]) for rows in groups]).mean()
 
 
-def accuracy_interval(is_right: Tensor, evidence: pl.Series) -> tuple[float, float]:
-    """A 95% bootstrap interval. Rows that share their evidence are resampled together."""
-    cluster = evidence.rank("dense").to_numpy() - 1
-    right, size = np.bincount(cluster, is_right.numpy()), np.bincount(cluster)
+def accuracy_interval(preds: Tensor, target: Tensor, clusters: Tensor) -> Tensor:
+    """A 95% bootstrap interval, [2]. Rows with the same number in `clusters` are drawn together."""
+    cluster = clusters.unique(return_inverse=True)[1].cpu().numpy()
+    is_right = (_classes(preds) == target).cpu().numpy()
+    right, size = np.bincount(cluster, is_right), np.bincount(cluster)
     random = np.random.default_rng(0)
     draws = (random.integers(len(size), size=len(size)) for _ in range(RESAMPLES))
-    low, high = np.quantile(
-        [right[draw].sum() / size[draw].sum() for draw in draws], [0.025, 0.975]
-    )
-    return float(low), float(high)
+    accuracies = [right[draw].sum() / size[draw].sum() for draw in draws]
+    return torch.from_numpy(np.quantile(accuracies, [0.025, 0.975]))
 
 
-def score_set(
-    verdicts: dict[str, Tensor], frame: pl.DataFrame, classes: list[str]
-) -> dict[str, float]:
-    """`verdicts` has the model's under "", and those of its variants under their suffixes."""
-    targets = targets_of(frame["label"], classes)
-    scores = {f"accuracy{suffix}": accuracy(value, targets) for suffix, value in verdicts.items()}
-    interval = accuracy_interval(verdicts[""] == targets, evidence_groups(frame))
-    scores["accuracy_low"], scores["accuracy_high"] = interval
-    return scores | {"macro_f1": macro_f1(verdicts[""], targets)}
+class VerdictMetric(Metric):
+    """Collects the rows of every `update`, and computes over them all."""
+
+    full_state_update = False
+    is_differentiable = False
+    higher_is_better: bool | None = True
+    columns: ClassVar[tuple[str, ...]] = ("preds", "target")
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        for name in self.columns:
+            self.add_state(name, [], dist_reduce_fx="cat")
+
+    def update(self, preds: Tensor, target: Tensor) -> None:
+        self.collect(preds, target)
+
+    def collect(self, preds: Tensor, *others: Tensor) -> None:
+        for name, values in zip(self.columns, (_classes(preds), *others), strict=True):
+            getattr(self, name).append(values)
+
+    def collected(self) -> list[Tensor]:
+        return [dim_zero_cat(getattr(self, name)) for name in self.columns]
 
 
-def class_mismatch(labels: pl.Series, classes: list[str]) -> str | None:
+class VerdictAccuracy(VerdictMetric):
+    def compute(self) -> Tensor:
+        return accuracy(*self.collected())
+
+
+class MacroF1(VerdictMetric):
+    """See `macro_f1`."""
+
+    def compute(self) -> Tensor:
+        return macro_f1(*self.collected())
+
+
+class RobustAccuracy(VerdictMetric):
+    """See `robust_accuracy`."""
+
+    columns = ("preds", "target", "guesses")
+
+    def update(self, preds: Tensor, target: Tensor, guesses: Tensor) -> None:  # type: ignore[override]
+        self.collect(preds, target, guesses)
+
+    def compute(self) -> Tensor:
+        return robust_accuracy(*self.collected())
+
+
+class AccuracyInterval(VerdictMetric):
+    """See `accuracy_interval`. It computes `accuracy_low` and `accuracy_high`."""
+
+    columns = ("preds", "target", "clusters")
+
+    def update(self, preds: Tensor, target: Tensor, clusters: Tensor) -> None:  # type: ignore[override]
+        self.collect(preds, target, clusters)
+
+    def compute(self) -> dict[str, Tensor]:
+        low, high = accuracy_interval(*self.collected())
+        return {"accuracy_low": low, "accuracy_high": high}
+
+
+def verdict_metrics() -> MetricCollection:
+    """All that a run reports of its verdicts. Update it with `guesses` and `clusters` by name."""
+    metrics: dict[str, Any] = {
+        "accuracy": VerdictAccuracy(),
+        "interval": AccuracyInterval(),
+        "macro_f1": MacroF1(),
+        "robust_accuracy": RobustAccuracy(),
+    }
+    return MetricCollection(metrics, compute_groups=False)
+
+
+def targets_of(labels: pl.Series | list[str], classes: list[str]) -> Tensor:
+    """Each label's class. A label that training lacked gets one more, which is never predicted."""
+    codes = {label: code for code, label in enumerate(classes)}
+    return torch.tensor([codes.get(label, len(classes)) for label in labels], dtype=torch.long)
+
+
+def clusters_of(groups: pl.Series) -> Tensor:
+    return torch.tensor(groups.rank("dense").cast(pl.Int64).to_numpy())
+
+
+def class_mismatch(targets: Tensor, classes: list[str]) -> str | None:
     """How a set is scored when its classes are not the model's."""
-    if unknown := sorted(set(labels) - set(classes)):
-        return f"the model never saw {unknown[0]}, so those rows count as wrong"
-    if absent := sorted(set(classes) - set(labels)):
+    found = set(targets.unique().tolist())
+    if len(classes) in found:
+        unseen = [label for label in LABELS if label not in classes]
+        return f"the model never saw {unseen[0]}, so those rows count as wrong"
+    if absent := [label for code, label in enumerate(classes) if code not in found]:
         return f"the set has no {absent[0]} rows, so that verdict counts as wrong"
     return None
+
+
+def _classes(preds: Tensor) -> Tensor:
+    return preds.argmax(1) if preds.ndim == 2 else preds

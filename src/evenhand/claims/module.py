@@ -1,6 +1,6 @@
 """The plain verifier, and all that the other claims methods share with it."""
 
-from dataclasses import replace
+from dataclasses import asdict, field, replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -8,25 +8,45 @@ import polars as pl
 import torch
 from matplotlib.figure import Figure
 from pydantic import Field
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from evenhand.claims import audit, metrics, plots
+from evenhand.claims.batches import Batch
 from evenhand.claims.data import ClaimsData, is_validation
 from evenhand.claims.encoders import Encoder
-from evenhand.claims.network import Network
-from evenhand.claims.ngrams import ClaimNgrams
-from evenhand.claims.optimizer import adamw
-from evenhand.claims.tokens import length_batches, truncation_note
+from evenhand.claims.network import Network, deciding, exported_encoders
+from evenhand.claims.optimizer import Schedule, adamw
+from evenhand.claims.reading import LABELS, Columns, Label, evidence_groups
+from evenhand.claims.scored import Scored, whole_sets
+from evenhand.claims.texts import with_labels, with_tokens
+from evenhand.errors import InputError
+from evenhand.exports import write_manifest
 from evenhand.files.hub import model_files
 from evenhand.files.table_writing import write_table
-from evenhand.ranges import Count, Dropout, Natural, Positive, Weight
-from evenhand.task import TaskModule, configurable, derive_seed
+from evenhand.loading import each_batch, running_loaders
+from evenhand.ranges import Count, Natural, Positive, ShareOrZero, Weight
+from evenhand.task import TaskModule, configurable
+from evenhand.weights import WEIGHTS, load_weights, save_weights
 
 
 @configurable
 class Verifier(TaskModule):
-    """Reads the claim and the evidence together. Subclasses change `parts` and `losses`."""
+    """Reads the claim and the evidence together. Subclasses change `parts` and `losses`.
+
+    A batch is a dict. It has the lists `claim`, `evidence` and `label`, or else `inputs` (for each
+    of `parts`, what its tokenizer returns) and `targets`, [rows]. Extra metrics are updated with
+    `(probabilities, targets)`, [rows, classes] and [rows].
+
+    Args:
+        encoder: The transformer that each part starts from.
+        classes: The labels in the order of the logits; by default those of the training data.
+        batch_size: For the loaders of `ClaimsData`.
+        max_length: The most tokens that a branch reads.
+        lr, head_lr: The rates of the encoder (by default its own) and of all that follows it.
+        warmup, decay: The share of the steps in which the rates rise, and how they then fall.
+        branch_encoder, branch_lr: Another encoder and rate for the parts after the first.
+    """
 
     task = "claims"
     objective = ("val/robust_accuracy", "max")
@@ -36,21 +56,29 @@ class Verifier(TaskModule):
     parts: ClassVar[tuple[str, ...]] = ("pair",)
 
     encoder: Encoder
+    classes: list[Label] | None = None
     seed: Natural = 0
     batch_size: Count = 64
     max_length: Annotated[int, Field(ge=8)] = 128
     lr: Positive | None = None
     head_lr: Positive = 1e-3
     weight_decay: Weight = 0.01
-    warmup: Dropout = 0.06
+    warmup: ShareOrZero = 0.06
     decay: Literal["linear", "exponential"] = "linear"
     branch_encoder: str | None = None
     branch_lr: Positive | None = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.verdict_metrics = metrics.verdict_metrics()
+        self.exported: dict[str, Encoder] = {}
+        self.pieces: list[Scored] = []
+        self.predictions: dict[str, pl.DataFrame] = {}
+
     def encoders(self) -> dict[str, Encoder]:
         main = replace(self.encoder, lr=self.lr or self.encoder.lr)
         side = replace(main, name=self.branch_encoder or main.name, lr=self.branch_lr or main.lr)
-        return {part: main if part == self.parts[0] else side for part in self.parts}
+        return self.exported or dict.fromkeys(self.parts, side) | {self.parts[0]: main}
 
     def inputs(self) -> dict[str, list[Path]]:
         return {f"{part} encoder": model_files(e.name) for part, e in self.encoders().items()}
@@ -58,45 +86,60 @@ class Verifier(TaskModule):
     def new_network(self, classes: list[str]) -> Network:
         return Network(self.encoders(), classes, self.max_length)
 
-    def build(self, data: ClaimsData) -> None:
-        self.data = data
-        self.network = self.new_network(data.classes)
-        self.tokens, self.targets = {}, {}
-        sources = {name: str(paths[0]) for name, paths in data.files().items()}
-        for name, frame in data.sets.items():
-            self.tokens[name] = self.network.tokenize(frame, sources.get(name, f"the {name} set"))
-            self.targets[name] = metrics.targets_of(frame["label"], data.classes)
-            cut = self.tokens[name][self.parts[0]].truncated_rows
-            data.report[name]["truncated"] = cut
-            if cut:
-                data.warn(name, truncation_note(cut, len(frame), self.max_length))
-        claims, labels = data.original_train["claim"], data.original_train["label"]
-        self.ngrams = ClaimNgrams(claims, metrics.targets_of(labels, data.classes).numpy())
-        self.plan: dict[int, list[Tensor]] = {}
-        data.steps_per_epoch = len(self.batches(0))
+    def build(self, data: Any) -> None:
+        if not self.classes:
+            found = data.classes if isinstance(data, ClaimsData) else self.training_rows()["label"]
+            self.remember(classes=[label for label in LABELS if label in found])
+        assert self.classes
+        self.network = self.new_network(list(self.classes))
+        self.class_counts = nn.Buffer(torch.zeros(len(self.classes), dtype=torch.long))
 
-    def batches(self, epoch: int) -> list[Tensor]:
-        if epoch not in self.plan:
-            tokens = self.tokens["train"][self.parts[0]]
-            lengths = tokens.lengths[tokens.of_row]
-            self.plan = {
-                epoch: length_batches(lengths, self.batch_size, derive_seed(self.seed, epoch))
-            }
-        return self.plan[epoch]
+    def training_rows(self) -> pl.DataFrame:
+        """The `claim`, `evidence` and `label` of every row that is being trained on."""
+        if isinstance(data := self.datamodule(), ClaimsData):
+            return data.sets["train"]
+        loaders = running_loaders(self.trainer)
+        batches = [with_labels(batch, self.classes) for batch in each_batch(loaders)]
+        if any("label" not in batch or "claim" not in batch for batch in batches):
+            raise InputError("the batches need claim, evidence and label, or the model `classes`")
+        names = ("claim", "evidence", "label")
+        return pl.concat(pl.DataFrame({name: batch[name] for name in names}) for batch in batches)
 
-    def training_logits(self, rows: Tensor) -> dict[str, Tensor]:
-        return self.network(self.tokens["train"], rows)
+    def on_fit_start(self) -> None:
+        if isinstance(data := self.datamodule(), ClaimsData):
+            targets = metrics.targets_of(data.sets["train"]["label"], self.network.classes)
+            self.class_counts.copy_(targets.bincount(minlength=len(self.class_counts) + 1)[:-1])
 
-    def losses(self, logits: dict[str, Tensor], targets: Tensor, rows: Tensor) -> dict[str, Tensor]:
+    def on_before_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
+        return with_tokens(batch, self.network)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Each class's score, [rows, classes], the largest of which is the verdict."""
+        return deciding(self.scores(self.logits(batch)))
+
+    def predict_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> Batch:
+        """Each row's `verdict`, and the kinds of score that `scores` gives."""
+        scores = self.scores(self.logits(batch))
+        verdicts = [self.network.classes[code] for code in deciding(scores).argmax(1).tolist()]
+        return {"verdict": verdicts, **scores}
+
+    def logits(self, batch: Batch) -> dict[str, Tensor]:
+        """Each part's, [rows, classes]."""
+        return self.network(with_tokens(batch, self.network)["inputs"])
+
+    def scores(self, logits: dict[str, Tensor]) -> dict[str, Tensor]:
+        """The probabilities `p`, [rows, classes]."""
+        return self.network.scores(logits)
+
+    def training_logits(self, batch: Batch) -> dict[str, Tensor]:
+        return self.logits(batch)
+
+    def losses(self, logits: dict[str, Tensor], targets: Tensor, batch: Batch) -> dict[str, Tensor]:
+        """The terms of one step's loss, by name."""
         return {self.parts[0]: cross_entropy(logits[self.parts[0]], targets)}
 
-    def training_step(self, _: int, step: int) -> Tensor:
-        rows = self.batches(self.current_epoch)[step]
-        if len(rows) >= self.trainer.world_size:
-            rows = rows[self.global_rank :: self.trainer.world_size]
-        terms = self.losses(
-            self.training_logits(rows), self.targets["train"][rows].to(self.device), rows
-        )
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        terms = self.losses(self.training_logits(batch), batch["targets"], batch)
         loss = torch.stack(list(terms.values())).sum()
         self.log_terms({"loss": loss} | terms)
         return loss
@@ -105,95 +148,127 @@ class Verifier(TaskModule):
         trainer = self.trainer
         # Lightning refuses to clip for a fused optimizer under mixed precision.
         fused = not trainer.gradient_clip_val or "mixed" not in trainer.precision
-        return self.optimizer_for(self.network, int(trainer.estimated_stepping_batches), fused)
+        return self.optimizer_for(trainer.estimated_stepping_batches, fused)
 
-    def optimizer_for(self, network: Network, steps: int, fused: bool = True) -> dict[str, Any]:
-        return adamw(
-            network, steps, self.head_lr, self.weight_decay, self.warmup, self.decay, fused
-        )
+    def optimizer_for(self, steps: float, fused: bool = True) -> dict[str, Any]:
+        schedule = Schedule(steps, self.warmup, self.decay)
+        return adamw(self, self.network, self.head_lr, self.weight_decay, schedule, fused)
 
-    def validation_step(self, *_: Any) -> None:
-        verdicts = self.network.verdicts(self._logits("val"))
-        accuracy = metrics.accuracy(verdicts, self.targets["val"])
-        scores = {"val/accuracy": accuracy, self.monitor: self._robust_accuracy(verdicts, "val")}
-        self.log_dict(scores, batch_size=1)
+    def validation_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> None:
+        name = f"val_{dataloader_idx}" if dataloader_idx else "val"
+        self.pieces.append(Scored.of(batch, self.logits(batch), name))
 
-    def test_step(self, *_: Any) -> None:
-        classes = self.data.classes
-        tables = []
-        for name in self._evaluated():
-            frame, logits = self.data.sets[name], self._logits(name)
-            verdicts = self.variants(logits) | {"_ngrams": self._guesses(name)}
-            self.metrics |= {
-                f"{name}/{k}": v for k, v in metrics.score_set(verdicts, frame, classes).items()
-            }
-            self.metrics[f"{name}/robust_accuracy"] = self._robust_accuracy(verdicts[""], name)
-            if note := metrics.class_mismatch(frame["label"], classes):
-                self.notes[f"{name}/accuracy"] = note
-            tables.append(
-                frame.select(pl.lit(name).alias("set"), pl.all()).hstack(self.network.table(logits))
-            )
-        self.predictions = pl.concat(tables)
-        self.details["giveaways"] = audit.giveaway_table(self.ngrams, classes).to_dicts()
+    def test_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> None:
+        name = f"test_{dataloader_idx}" if dataloader_idx else "test"
+        self.pieces.append(Scored.of(batch, self.logits(batch), name))
+
+    def on_validation_epoch_end(self) -> None:
+        self._score_sets()
+
+    def on_test_epoch_end(self) -> None:
+        self.predictions = {name: rows for name, rows in self.predictions.items() if name == "val"}
+        self._score_sets()
+        if isinstance(data := self.datamodule(), ClaimsData):
+            self.details["giveaways"] = audit.giveaway_table(data.ngrams, data.classes).to_dicts()
 
     def variants(self, logits: dict[str, Tensor]) -> dict[str, Tensor]:
-        """The verdicts, and those of simpler readings of the same model."""
-        verdicts = {"": self.network.verdicts(logits)}
+        """The verdicts of simpler readings of the same model, by name."""
+        verdicts = {}
         if "claim" in logits:
-            verdicts["_claim_branch"] = logits["claim"].argmax(1)
-        if self.parts == ("pair",):
-            log_prior = self.targets["train"].bincount().log()
-            verdicts["_no_prior"] = (logits["pair"] - log_prior).argmax(1)
+            verdicts["claim_branch"] = logits["claim"].argmax(1)
+        if self.parts == ("pair",) and self.class_counts.all():
+            verdicts["no_prior"] = (logits["pair"] - self.class_counts.cpu().log()).argmax(1)
         return verdicts
 
     def headline(self) -> list[str]:
-        return [f"{name}/accuracy" for name in self._tested()]
+        return [f"{name}/accuracy" for name in self._test_sets()]
 
     def tradeoff(self) -> dict[str, str]:
-        tested = self._tested()
-        hardest = "symmetric_v2" if "symmetric_v2" in tested else tested[-1]
-        if hardest == tested[0]:
-            return {
-                "utility": "val/accuracy",
-                "fairness": f"{hardest}/robust_accuracy",
-                "direction": "max",
-            }
-        return {
-            "utility": f"{tested[0]}/accuracy",
-            "fairness": f"{hardest}/accuracy",
-            "direction": "max",
-        }
+        first, *others = self._test_sets()
+        if not others:
+            utility, fairness = "val/accuracy", f"{first}/robust_accuracy"
+        else:
+            hardest = "symmetric_v2" if "symmetric_v2" in others else others[-1]
+            utility, fairness = f"{first}/accuracy", f"{hardest}/accuracy"
+        return {"utility": utility, "fairness": fairness, "direction": "max"}
 
     def figures(self) -> dict[str, Figure]:
-        return {"accuracy": plots.accuracy_by_set(self.metrics, self._evaluated())}
+        return {"accuracy": plots.accuracy_by_set(self.metrics, list(self.predictions))}
 
     def rows(self) -> dict[str, pl.DataFrame]:
-        return {"giveaways": pl.DataFrame(self.details["giveaways"])}
+        return {"giveaways": pl.DataFrame(self.details.get("giveaways", []))}
+
+    def all_predictions(self) -> pl.DataFrame:
+        """Every scored row of the last validation and the last test."""
+        return pl.concat(self.predictions.values())
 
     def export_names(self, data: ClaimsData) -> list[str]:
         return ["model", "giveaways.csv", "predictions.csv"]
 
     def export(self, folder: Path) -> None:
-        self.network.save(folder / "model", self.data.columns())
-        for name, table in (self.rows() | {"predictions": self.predictions}).items():
+        data, model = self.datamodule(), folder / "model"
+        columns = data.columns() if isinstance(data, ClaimsData) else Columns()
+        settings = self.network.save(model)
+        save_weights(self, model / WEIGHTS, _is_outside_the_network)
+        fusion = self.hparams.get("fusion")
+        write_manifest(model, "claims", **settings, fusion=fusion, columns=asdict(columns))
+        for name, table in (self.rows() | {"predictions": self.all_predictions()}).items():
             write_table(table, folder / f"{name}.csv")
 
-    def _evaluated(self) -> list[str]:
-        return [name for name in self.data.sets if name != "train"]
+    def load_export(self, folder: Path, manifest: dict[str, Any]) -> None:
+        self.exported = exported_encoders(folder, manifest)
+        self.remember(classes=manifest["classes"])
+        self.build_once(None)
+        self.network.load_heads(folder)
+        if manifest["format"] > 1:
+            load_weights(self, folder / WEIGHTS, _is_outside_the_network)
 
-    def _tested(self) -> list[str]:
-        return [name for name in self._evaluated() if not is_validation(name)] or ["val"]
+    def _score_sets(self) -> None:
+        pieces, self.pieces = self.pieces, []
+        for scored in whole_sets(pieces):
+            scores, name = self.scores(scored.logits), scored.name
+            self._record_set(scored, deciding(scores))
+            if note := metrics.class_mismatch(scored.targets(), self.network.classes):
+                self.notes[f"{name}/accuracy"] = note
+            texts = scored.frame.drop("row", "target", "guess", strict=False)
+            table = pl.concat([texts, self.network.table(scores)], how="horizontal")
+            self.predictions[name] = table.select(pl.lit(name).alias("set"), pl.all())
 
-    def _logits(self, name: str) -> dict[str, Tensor]:
-        shares = self.network.all_logits(
-            self.tokens[name], self.global_rank, self.trainer.world_size
-        )
-        return {
-            k: self.trainer.strategy.reduce(v, reduce_op="sum").cpu() for k, v in shares.items()
-        }
+    def _record_set(self, scored: Scored, scores: Tensor) -> None:
+        frame, targets, variants = scored.frame, scored.targets(), self.variants(scored.logits)
+        guesses, clusters = targets, torch.arange(len(frame))
+        if "guess" in frame:
+            guesses = variants["ngrams"] = metrics.targets_of(frame["guess"], self.network.classes)
+        if "evidence" in frame:
+            clusters = metrics.clusters_of(evidence_groups(frame))
+        probabilities = scores if self.network.fusion is None else scores.softmax(1)
 
-    def _guesses(self, name: str) -> Tensor:
-        return torch.from_numpy(self.ngrams.guesses(self.data.sets[name]["claim"]))
+        def own_share(values: Tensor) -> Tensor:
+            """A metric gathers the processes' rows by itself."""
+            return values[self.global_rank :: self.trainer.world_size].to(self.device)
 
-    def _robust_accuracy(self, verdicts: Tensor, name: str) -> float:
-        return metrics.robust_accuracy(verdicts, self.targets[name], self._guesses(name))
+        named = {"guesses": own_share(guesses), "clusters": own_share(clusters)}
+        for collection, preds in (
+            (self.verdict_metrics, scores),
+            (self.user_metrics, probabilities.float()),
+        ):
+            collection.reset()
+            collection.update(own_share(preds), own_share(targets), **named)
+            self.record_all(scored.name, collection)
+        for variant, verdicts in variants.items():
+            self.record(f"{scored.name}/accuracy_{variant}", metrics.accuracy(verdicts, targets))
+
+    def _test_sets(self) -> list[str]:
+        return [name for name in self.predictions if not is_validation(name)] or ["val"]
+
+
+@configurable
+class SingleBranch(Verifier):
+    """A method with one part, which has no use for the settings of the others."""
+
+    branch_encoder: str | None = field(default=None, init=False)
+    branch_lr: Positive | None = field(default=None, init=False)
+
+
+def _is_outside_the_network(name: str) -> bool:
+    return not name.startswith("network.")

@@ -8,7 +8,7 @@ import polars as pl
 import torch
 
 from evenhand.claims.network import Network
-from evenhand.claims.reading import FIELDS, Columns
+from evenhand.claims.reading import FIELDS, Columns, evidence_groups
 from evenhand.claims.tokens import truncation_note
 from evenhand.files.tables import Table, read_table
 from evenhand.prediction import Scores, TablePredictor
@@ -55,20 +55,23 @@ class Predictor(TablePredictor):
         from evenhand.claims import metrics  # It takes seconds to import.
 
         classes = self.network.classes
-        verdicts = {
-            name.removeprefix("verdict"): metrics.targets_of(predictions[name], classes)
-            for name in predictions.columns
-            if name.startswith("verdict")
-        }
-        note = metrics.class_mismatch(frame["label"], classes)
-        return Scores(
-            {**metrics.score_set(verdicts, frame, classes)}, {"accuracy": note} if note else {}
-        )
+        targets, clusters = metrics.targets_of(frame["label"], classes), evidence_groups(frame)
+        verdicts = metrics.targets_of(predictions["verdict"], classes)
+        scores = {"accuracy": metrics.accuracy(verdicts, targets)}
+        if "verdict_te" in predictions:
+            before = metrics.targets_of(predictions["verdict_te"], classes)
+            scores["accuracy_te"] = metrics.accuracy(before, targets)
+        low, high = metrics.accuracy_interval(verdicts, targets, metrics.clusters_of(clusters))
+        scores |= {"accuracy_low": low, "accuracy_high": high}
+        scores["macro_f1"] = metrics.macro_f1(verdicts, targets)
+        note = metrics.class_mismatch(targets, classes)
+        return Scores({k: float(v) for k, v in scores.items()}, {"accuracy": note} if note else {})
 
     def _predict(self, frame: pl.DataFrame, source: str) -> tuple[pl.DataFrame, int]:
         tokens = self.network.tokenize(frame, source)
-        logits = {part: value.cpu() for part, value in self.network.all_logits(tokens).items()}
-        return self.network.table(logits), next(iter(tokens.values())).truncated_rows
+        with torch.no_grad():
+            scores = self.network.scores(self.network.all_logits(tokens))
+        return self.network.table(scores), tokens[self.network.first_part].truncated_rows
 
 
 def _labelled_rows(table: Table, columns: Columns) -> pl.DataFrame | None:

@@ -27,6 +27,11 @@ class Tokens:
     def __post_init__(self) -> None:
         self.starts = self.lengths.cumsum(0) - self.lengths
 
+    def inputs(self, rows: Tensor) -> dict[str, Tensor]:
+        """What a branch takes for these rows: each distinct text once, and `of_row`."""
+        sequences, of_row = self.of_row[rows].unique(return_inverse=True)
+        return self.batch(sequences) | {"of_row": of_row}
+
     def batch(self, sequences: Tensor) -> dict[str, Tensor]:
         """An encoder's inputs, padded to the longest of these sequences."""
         lengths = self.lengths[sequences, None]

@@ -48,7 +48,7 @@ class Row:
         return " ".join(f"{key}={value}" for key, value in self.labels.items() if value)
 
     def matches(self, conditions: dict[str, str]) -> bool:
-        known = self.settings | self.first.choices
+        known = self.labels | self.settings | self.first.choices
         return all(key in known and _text(known[key]) == value for key, value in conditions.items())
 
 
@@ -61,7 +61,7 @@ def group_seeds(runs: list[Result]) -> list[Row]:
         for key in run.paths:
             settings[key] = spellings.setdefault((key, run.hash_of(key)), settings[key])
         seed = settings.pop("seed")
-        key = digest([settings, run.objective, run.input_hashes(), run.versions.get("evenhand")])
+        key = digest([settings, run.objective, run.input_hashes(), _version(run)])
         rows.setdefault(key, Row(run, settings)).seeds.setdefault(seed, run)
     return list(rows.values())
 
@@ -96,10 +96,17 @@ def label(rows: list[Row]) -> None:
     if len({row.objective() for row in rows}) > 1:
         for row in rows:
             row.labels["objective"] = row.objective()
+    if len({(row.name(), _version(row.first)) for row in rows}) > len({row.name() for row in rows}):
+        for row in rows:
+            row.labels["code"] = _version(row.first)[:8]
     if len({row.name() for row in rows}) < len(rows):
         for row in rows:
-            origin = digest([row.first.input_hashes(), row.first.versions.get("evenhand")])
-            row.labels["inputs and version"] = origin[:8]
+            row.labels["inputs"] = digest(row.first.input_hashes())[:8]
+
+
+def _version(run: Result) -> str:
+    """The hash of the run's code. Version 0.1.0 recorded none."""
+    return run.code or run.versions.get("evenhand", "")
 
 
 def _differing(settings: list[dict[str, Any]]) -> list[str]:

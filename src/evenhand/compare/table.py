@@ -83,7 +83,7 @@ def comparisons(
     for run in runs:
         tasks[run.task].append(run)
     known = {name for run in runs for name in run.metrics}
-    for name in set(metrics or []) - known:
+    if name := next((name for name in metrics or [] if name not in known), None):
         raise InputError(f"no run has the metric {name}; {suggest(name, sorted(known))}")
     tables = [_comparison(task, group_seeds(tasks[task]), metrics) for task in sorted(tasks)]
     if baseline:

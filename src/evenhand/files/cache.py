@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
+from types import MethodType
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from evenhand.code_identity import code_hash
 from evenhand.console import say
 from evenhand.files.atomic import remove, replacing
 from evenhand.files.paths import digest, fingerprint
@@ -20,9 +21,10 @@ def cache_folder() -> Path:
 def cached(kind: str, key: object, build: Callable[[Path], object]) -> Path:
     """The file or folder that `build` writes for `key`, built again if it has been damaged.
 
-    Of parallel jobs, only one builds it.
+    The code behind `build` is part of the key. Of parallel jobs, only one builds an entry.
     """
-    entry = cache_folder() / kind / digest([version("evenhand"), key])[:24]
+    code = code_hash([type(build.__self__) if isinstance(build, MethodType) else build])
+    entry = cache_folder() / kind / digest([code, key])[:24]
     if _is_whole(entry):
         return entry
     entry.parent.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 import torch
 from pydantic import Field
 
-from evenhand.graphs.data import GraphData, numbered_graph
+from evenhand.graphs.data import GraphData, fixed_randomness, numbered_graph
 from evenhand.graphs.graph import Graph, pair_ends, pair_keys
 from evenhand.ranges import Count, Fraction
 from evenhand.task import configurable
@@ -17,7 +17,11 @@ STRAY_SHARE = 0.1
 @configurable
 class Communities(GraphData):
     """Nodes link mostly within circles that cut across the groups. About `homophily` of the edges
-    join two nodes of one group. The features hint at both circle and group."""
+    join two nodes of one group. The features hint at both circle and group.
+
+    Args:
+        degree: The mean number of edges at a node.
+    """
 
     num_nodes: Annotated[int, Field(ge=CIRCLE_SIZE)] = 2000
     num_groups: Annotated[int, Field(ge=2, le=20)] = 3
@@ -26,7 +30,10 @@ class Communities(GraphData):
     homophily: Fraction = 0.75
 
     def read(self) -> Graph:
-        torch.manual_seed(0)  # The graph is the same for every seed; its split is not.
+        with fixed_randomness():  # The graph is the same for every seed; its split is not.
+            return self._generate()
+
+    def _generate(self) -> Graph:
         nodes, wanted = torch.arange(self.num_nodes), self.num_nodes * self.degree // 2
         circle_size = CIRCLE_SIZE // self.num_groups * self.num_groups
         circles, groups = nodes // circle_size, nodes % self.num_groups

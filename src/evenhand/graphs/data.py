@@ -1,7 +1,10 @@
 """Graph data: any source's graph, checked and split."""
 
-from collections.abc import Callable
-from inspect import signature
+import copy
+import functools
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from shutil import copyfile
 from typing import Any, Literal
@@ -9,26 +12,47 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 import torch
+from pytorch_lightning.utilities.seed import isolate_rng
+from scipy.sparse import issparse
+from torch import Tensor
+from torch_geometric.data import Data
+from torch_geometric.io import read_planetoid_data
 
 from evenhand.errors import InputError
-from evenhand.files.cache import cache_folder, cached
+from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch_folder
 from evenhand.files.paths import content_hash
 from evenhand.graphs.graph import MAX_GROUPS, UNKNOWN, Graph, split_edges
 from evenhand.graphs.pairs import PairColumns
+from evenhand.graphs.pyg import PyGSource, as_matrix
+from evenhand.graphs.sparse import from_scipy, to_scipy
 from evenhand.ranges import Natural, Share
 from evenhand.task import TaskData, configurable
 
 
 @configurable
 class GraphData(TaskData):
-    """Subclasses write `read`. The split follows the job's seed unless `split_seed` is set."""
+    """One graph, split by its edges. Subclasses write `read`.
+
+    Each loader yields one PyG `Data`, in the form that `RandomLinkSplit` gives:
+
+    - `x`: [nodes, features], dense or sparse, or None.
+    - `edge_index`: [2, edges], the training edges in both directions.
+    - `groups`: [nodes], each node's sensitive group from 0, or -1 if it is not known.
+    - `edge_label_index`, `edge_label`: [2, pairs] and [pairs], to validate or test on.
+    - `spare_index`: [2, pairs], more of validation's non-edges, for steadier thresholds.
+
+    Args:
+        seed: The job's seed, which the split follows unless `split_seed` is set.
+        transform: A PyG transform that gives the features. It sees the training edges alone.
+    """
 
     task = "graphs"
     seed: Natural = 0
     split_seed: Natural | None = None
     val_share: Share = 0.1
     test_share: Share = 0.2
+    transform: Callable[[Data], Data] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -66,40 +90,70 @@ class GraphData(TaskData):
         if missing := len(graph.ids) - sum(sizes):
             self.remark("nodes", f"{missing:,} have no sensitive value, and count in no gap")
 
+    def batch(self, split: Literal["train", "val", "test"]) -> Data:
+        batch = copy.copy(self.training_graph)
+        if split != "train":
+            pairs = getattr(self.split, split)
+            batch.edge_label_index, batch.edge_label = pairs.ends, pairs.labels.float()
+        if split == "val":
+            batch.spare_index = self.split.calibration.ends[:, len(self.split.val.labels) :]
+        return batch
+
+    @functools.cached_property
+    def training_graph(self) -> Data:
+        features, edges = self.graph.features, self.split.train
+        graph = Data(
+            edge_index=torch.cat([edges, edges.flip(0)], 1),
+            groups=self.graph.groups,
+            num_nodes=len(self.graph.ids),
+        )
+        if features is not None:
+            graph.x = from_scipy(features) if issparse(features) else torch.as_tensor(features)
+        with fixed_randomness():
+            graph.x = self.features_of(copy.copy(graph))
+        return graph
+
+    def features_of(self, graph: Data) -> Tensor | None:
+        """The features of the training graph after the transform."""
+        transformed = self.transform(graph) if self.transform else graph
+        if transformed.x is not None and len(transformed.x) != graph.num_nodes:
+            raise InputError("data.transform runs after the split, so it has to keep the nodes")
+        return transformed.x
+
 
 @configurable
 class PyGData(GraphData):
-    """The first graph of a PyG data set. `sensitive` names one of its node attributes."""
+    """The first graph of a PyG data set.
 
-    dataset: Callable[..., Any]
+    Args:
+        dataset: A `Data`, a data set, or what makes one. If that takes a `root` and has none, it
+            gets a folder in the cache.
+        sensitive: The name of a node attribute.
+    """
+
+    dataset: Any
     sensitive: str = "y"
 
-    def open(self) -> Any:
-        given = getattr(self.dataset, "keywords", {})
-        if "root" in signature(self.dataset).parameters and "root" not in given:
-            name = getattr(self.dataset, "func", self.dataset).__name__
-            return self.dataset(root=str(cache_folder() / "pyg" / name))
-        return self.dataset()
+    @functools.cached_property
+    def source(self) -> PyGSource:
+        with fixed_randomness():  # Some of PyG's data sets are generated.
+            return PyGSource(self.dataset)
 
     def inputs(self) -> dict[str, list[Path]]:
-        dataset = self.open()
-        paths = map(Path, dataset.raw_paths if getattr(dataset, "has_download", False) else [])
-        files = [path for path in paths if path.is_file()]
-        return {"edges": files} if files else {}
+        return {"edges": self.source.files} if self.source.files else {}
 
     def read(self) -> Graph:
-        torch.manual_seed(0)  # Some of PyG's data sets are generated.
-        data = self.open()[0]
+        data = self.source.graph
         values = getattr(data, self.sensitive, None)
-        if not isinstance(values, torch.Tensor) or values.numel() != data.num_nodes:
+        if not isinstance(values, Tensor) or values.numel() != data.num_nodes:
             raise InputError(
                 f"data.sensitive={self.sensitive} is not one value for each node of {data}"
             )
-        if data.x is not None and not data.x.isfinite().all():
-            raise InputError("the data set's features hold NaN or infinity")
-        return numbered_graph(
-            None if data.x is None else data.x.to_dense(), values.flatten(), data.edge_index
-        )
+        return numbered_graph(data.x, values.flatten(), data.edge_index)
+
+    def features_of(self, graph: Data) -> Tensor | None:
+        graph.x = self.source.features_on(graph.edge_index)
+        return super().features_of(graph)
 
 
 @configurable
@@ -116,8 +170,6 @@ class Planetoid(GraphData):
         files = self.inputs()["edges"]
 
         def process(root: Path) -> None:
-            from torch_geometric.io import read_planetoid_data
-
             root.mkdir()
             for file in files:  # They are pickles, and by now their hashes are checked.
                 copyfile(file, root / file.name)
@@ -131,13 +183,32 @@ class Planetoid(GraphData):
         return numbered_graph(features, classes, edges[:, edges[0] < edges[1]])
 
 
-def numbered_graph(
-    features: torch.Tensor | None, values: torch.Tensor, edges: torch.Tensor
-) -> Graph:
-    """A graph whose ids are the nodes' numbers. A negative or NaN value is a missing one."""
+def numbered_graph(features: Tensor | None, values: Tensor, edges: Tensor) -> Graph:
+    """A graph whose ids are the nodes' numbers.
+
+    Args:
+        features: [nodes, features], dense or sparse, or None.
+        values: [nodes], the sensitive attribute. A negative or NaN value is a missing one.
+        edges: [2, edges], in one direction or both.
+    """
     is_known = values >= 0
     names, codes = values[is_known].unique(return_inverse=True)
     groups = torch.full(values.shape, UNKNOWN).masked_scatter(is_known, codes)
     ids = pl.Series(np.arange(len(values))).cast(pl.String)
-    matrix = None if features is None else features.float().numpy()
+    matrix: Any = None
+    if features is not None:
+        features = as_matrix(features)
+        matrix = features.numpy() if features.layout == torch.strided else to_scipy(features)
+        if not np.isfinite(matrix.data if issparse(matrix) else matrix).all():
+            raise InputError("the data set's features hold NaN or infinity")
     return Graph(ids, matrix, groups, [str(name) for name in names.tolist()], edges)
+
+
+@contextmanager
+def fixed_randomness() -> Iterator[None]:
+    """The same random numbers every time, with the global generators left as they were."""
+    with isolate_rng(include_cuda=False):
+        random.seed(0)
+        np.random.seed(0)
+        torch.default_generator.manual_seed(0)
+        yield

@@ -7,10 +7,12 @@ import polars as pl
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
+from torch_geometric.data import Data
 
 from evenhand.errors import InputError
+from evenhand.graphs.ids import UNKNOWN
+from evenhand.graphs.memo import memoized
 
-UNKNOWN = -1
 MAX_GROUPS = 1000
 PARTS = {"train": 0, "training": 0, "val": 1, "valid": 1, "validation": 1, "dev": 1, "test": 2}
 MIN_HELD_OUT = 2
@@ -48,6 +50,13 @@ class Split:
     calibration: Pairs  # Validation with more non-edges, for steadier thresholds
 
 
+def groups_of(graph: Data) -> Tensor:
+    """Each node's group. All are unknown in a `Data` that has no `groups`."""
+    if "groups" in graph:
+        return graph.groups
+    return graph.edge_index.new_full((graph.num_nodes,), UNKNOWN)
+
+
 def pair_keys(ends: Tensor, num_nodes: int) -> Tensor:
     """One number for each unordered pair."""
     return ends[0].minimum(ends[1]) * num_nodes + ends[0].maximum(ends[1])
@@ -57,13 +66,28 @@ def pair_ends(keys: Tensor, num_nodes: int) -> Tensor:
     return torch.stack([keys // num_nodes, keys % num_nodes])
 
 
+def edge_keys(edge_index: Tensor, num_nodes: int) -> Tensor:
+    """The sorted keys of a graph's edges, each once and without self-loops."""
+
+    def build() -> Tensor:
+        keys = pair_keys(edge_index, num_nodes)[edge_index[0] != edge_index[1]]
+        # NumPy sorts several times faster.
+        ordered = torch.from_numpy(np.sort(keys.cpu().numpy())).unique_consecutive()
+        return ordered.to(edge_index.device)
+
+    return memoized("keys", [edge_index], build, num_nodes)
+
+
 def sample_non_edges(
     count: int, edge_keys: Tensor, num_nodes: int, generator: torch.Generator | None = None
 ) -> Tensor:
     """Uniform pairs of two nodes whose keys are not among the sorted `edge_keys`. May repeat."""
-    found = torch.empty(0, dtype=torch.long)
+    if not 0 < len(edge_keys) < num_nodes * (num_nodes - 1) // 2:
+        raise InputError("the graph needs both an edge and a non-edge")
+    found = edge_keys.new_empty(0)
     while len(found) < count:
-        ends = torch.randint(num_nodes, (2, count - len(found) + 64), generator=generator)
+        shape = 2, count - len(found) + 64
+        ends = torch.randint(num_nodes, shape, generator=generator, device=edge_keys.device)
         keys = pair_keys(ends, num_nodes)[ends[0] != ends[1]]
         nearest = torch.searchsorted(edge_keys, keys).clamp(max=len(edge_keys) - 1)
         found = torch.cat([found, keys[edge_keys[nearest] != keys]])

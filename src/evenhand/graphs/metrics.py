@@ -1,104 +1,153 @@
-"""Accuracy, AUC, and the dyadic fairness gaps (Spinelli et al. 2021). A gap of 0 is parity."""
+"""Accuracy, AUC and the dyadic fairness gaps, as functions and as torchmetrics.
 
-from dataclasses import dataclass
+All take `preds`, [pairs], where a value above `threshold` predicts a link; `target`, [pairs], 1
+for an edge; and `groups`, [2, pairs], the groups of each pair's ends, or -1 where unknown.
+
+A gap of 0 is parity. It is NaN unless two groups of pairs have enough pairs for a rate.
+"""
+
+from typing import Any
 
 import torch
 from torch import Tensor
-from torchmetrics.functional.classification import binary_accuracy, binary_auroc
+from torchmetrics import Metric, MetricCollection
+from torchmetrics.functional.classification import binary_auroc
+from torchmetrics.utilities import dim_zero_cat
 
-from evenhand.graphs.graph import UNKNOWN
-
-MIN_SUPPORT = 10
-GROUPINGS = ("mixed", "group", "subgroup")
-TOO_FEW = f"fewer than two groups of pairs have the {MIN_SUPPORT} pairs that a rate needs"
+from evenhand.graphs.rates import GROUPINGS, Grouping, Rates
 
 
-@dataclass
-class Rates:
-    """For each group of pairs, the counts of [non-edges, edges] x [not predicted, predicted]."""
-
-    counts: Tensor
-
-    @classmethod
-    def of(cls, grouping: str, predicted: Tensor, labels: Tensor, groups: Tensor) -> "Rates":
-        """`groups` is [2, pairs]. Pairs with an end of unknown group are left out."""
-        known, size = groups.amin(0) != UNKNOWN, int(groups.max()) + 1
-        low, high = groups[:, known].amin(0), groups[:, known].amax(0)
-        outcome = (2 * labels.long() + predicted.long())[known]
-        if grouping == "group":
-            keys, outcome = torch.cat([low, high]), outcome.repeat(2)
-        elif grouping == "mixed":
-            keys, size = (low != high).long(), 2
-        else:
-            keys, size = low * size + high, size * size
-        return cls((4 * keys + outcome).bincount(minlength=4 * size).view(-1, 2, 2))
-
-    def positive_rate(self) -> Tensor:
-        return _rate(self.counts.sum(1))
-
-    def true_positive_rate(self) -> Tensor:
-        return _rate(self.counts[:, 1])
-
-    def false_positive_rate(self) -> Tensor:
-        return _rate(self.counts[:, 0])
-
-    def demographic_parity(self) -> float | None:
-        """The range of the positive rates."""
-        return _range(self.positive_rate())
-
-    def equalized_odds(self) -> float | None:
-        """The larger of the ranges of the true and of the false positive rates."""
-        ranges = [_range(self.true_positive_rate()), _range(self.false_positive_rate())]
-        return None if None in ranges else max(value or 0.0 for value in ranges)
-
-    def support(self) -> dict[str, int]:
-        """How many groups of pairs there are, and how many of them have each rate."""
-        rates = {
-            "positive_rate": self.positive_rate(),
-            "tpr": self.true_positive_rate(),
-            "fpr": self.false_positive_rate(),
-        }
-        present = {
-            "pairs": int(self.counts.sum()),
-            "groups": int(self.counts.sum((1, 2)).count_nonzero()),
-        }
-        return present | {
-            f"groups_with_{name}": int(rate.isfinite().sum()) for name, rate in rates.items()
-        }
+def demographic_parity_gap(
+    preds: Tensor,
+    target: Tensor,
+    groups: Tensor,
+    grouping: Grouping = "mixed",
+    threshold: float = 0.5,
+) -> Tensor:
+    """The range of the positive rates among the groups of pairs."""
+    return Rates.of(grouping, preds > threshold, target, groups).demographic_parity()
 
 
-def auc(scores: Tensor, labels: Tensor) -> float:
+def equalized_odds_gap(
+    preds: Tensor,
+    target: Tensor,
+    groups: Tensor,
+    grouping: Grouping = "mixed",
+    threshold: float = 0.5,
+) -> Tensor:
+    """The larger of the ranges of the true and of the false positive rates."""
+    return Rates.of(grouping, preds > threshold, target, groups).equalized_odds()
+
+
+def accuracy(preds: Tensor, target: Tensor, threshold: float = 0.5) -> Tensor:
+    return ((preds > threshold) == target.bool()).double().mean().cpu()
+
+
+def auc(preds: Tensor, target: Tensor) -> Tensor:
     # torchmetrics would squash the scores with a sigmoid, which ties the large ones.
-    low, high = scores.double().aminmax()
-    return float(
-        binary_auroc((scores - low).double().div(high - low + 1e-30).clamp(0, 1), labels.long())
-    )
+    low, high = preds.double().aminmax()
+    scaled = (preds - low).double().div(high - low + 1e-30).clamp(0, 1)
+    return binary_auroc(scaled, target.long(), validate_args=False)
 
 
-def link_metrics(margins: Tensor, labels: Tensor, groups: Tensor) -> dict[str, float | None]:
-    """`margins` are scores less their thresholds, so a positive one predicts a link."""
-    predicted = margins > 0
-    metrics: dict[str, float | None] = {
-        "accuracy": float(binary_accuracy(predicted.long(), labels.long())),
-        "auc": auc(margins, labels),
-    }
+class PairMetric(Metric):
+    """Collects the pairs of every `update`, and computes `measure` over them all.
+
+    Args:
+        grouping: `mixed` is within a group or across, `group` puts a pair under each end's
+            group, and `subgroup` is by both ends' groups.
+        threshold: 0.5 suits probabilities and hard predictions, and 0 suits logits.
+    """
+
+    full_state_update = False
+    is_differentiable = False
+    preds: list[Tensor]
+    target: list[Tensor]
+    groups: list[Tensor]
+
+    def __init__(self, grouping: Grouping = "mixed", threshold: float = 0.5, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.grouping, self.threshold = grouping, threshold
+        for state in ("preds", "target", "groups"):
+            self.add_state(state, [], dist_reduce_fx="cat")
+
+    def update(self, preds: Tensor, target: Tensor, groups: Tensor) -> None:
+        if groups.shape != (2, len(preds)):
+            raise ValueError(f"groups should have the shape [2, pairs], not {list(groups.shape)}")
+        self.preds.append(preds.detach())
+        self.target.append(target)
+        self.groups.append(groups.T)
+
+    def compute(self) -> Tensor:
+        preds, target, groups = map(dim_zero_cat, (self.preds, self.target, self.groups))
+        return self.measure(preds, target, groups.T)
+
+    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class DemographicParityGap(PairMetric):
+    """See `demographic_parity_gap`."""
+
+    higher_is_better = False
+
+    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
+        return demographic_parity_gap(preds, target, groups, self.grouping, self.threshold)
+
+
+class EqualizedOddsGap(PairMetric):
+    """See `equalized_odds_gap`."""
+
+    higher_is_better = False
+
+    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
+        return equalized_odds_gap(preds, target, groups, self.grouping, self.threshold)
+
+
+class PerfectParityGap(PairMetric):
+    """The demographic parity gap of a predictor that is always right."""
+
+    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
+        return demographic_parity_gap(target, target, groups, self.grouping)
+
+
+class LinkAccuracy(PairMetric):
+    higher_is_better = True
+
+    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
+        return accuracy(preds, target, self.threshold)
+
+
+class LinkAUC(PairMetric):
+    higher_is_better = True
+
+    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
+        return auc(preds, target)
+
+
+class FairAccuracy(PairMetric):
+    """Accuracy less a quarter of each of the two gaps."""
+
+    higher_is_better = True
+
+    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
+        rates = Rates.of(self.grouping, preds > self.threshold, target, groups)
+        gaps = rates.demographic_parity() + rates.equalized_odds()
+        return accuracy(preds, target, self.threshold) - gaps / 4
+
+
+def link_metrics() -> MetricCollection:
+    """All that a run reports, for scores that have had their thresholds subtracted."""
+    metrics: dict[str, Any] = {"accuracy": LinkAccuracy(threshold=0), "auc": LinkAUC()}
     for grouping in GROUPINGS:
-        rates = Rates.of(grouping, predicted, labels, groups)
-        metrics[f"dp_{grouping}"] = rates.demographic_parity()
-        metrics[f"eo_{grouping}"] = rates.equalized_odds()
-    metrics["dp_mixed_perfect"] = Rates.of("mixed", labels, labels, groups).demographic_parity()
-    accuracy, dp, eo = metrics["accuracy"], metrics["dp_mixed"], metrics["eo_mixed"]
-    metrics["fair_accuracy"] = (
-        None if accuracy is None or dp is None or eo is None else accuracy - (dp + eo) / 4
-    )
-    return metrics
+        metrics[f"dp_{grouping}"] = DemographicParityGap(grouping, threshold=0)
+        metrics[f"eo_{grouping}"] = EqualizedOddsGap(grouping, threshold=0)
+    metrics |= {"dp_mixed_perfect": PerfectParityGap(), "fair_accuracy": FairAccuracy(threshold=0)}
+    return MetricCollection(metrics, compute_groups=False)
 
 
-def _rate(counts: Tensor) -> Tensor:
-    total = counts.sum(1)
-    return (counts[:, 1].double() / total).where(total >= MIN_SUPPORT, torch.nan)
-
-
-def _range(rates: Tensor) -> float | None:
-    rates = rates[rates.isfinite()]
-    return float(rates.max() - rates.min()) if len(rates) > 1 else None
+def score_pairs(margins: Tensor, labels: Tensor, groups: Tensor) -> dict[str, float | None]:
+    """`link_metrics` on one set of pairs, with None for an undefined value."""
+    metrics = link_metrics()
+    metrics.update(margins, labels, groups)
+    return {k: None if torch.isnan(v) else float(v) for k, v in metrics.compute().items()}

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from evenhand.graphs.metrics import Rates
+from evenhand.graphs.rates import Rates
 
 MOST_GROUPS = 15
 

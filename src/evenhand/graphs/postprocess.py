@@ -3,28 +3,29 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from evenhand.errors import InputError
-from evenhand.graphs.graph import UNKNOWN
+from evenhand.graphs.ids import UNKNOWN
 from evenhand.graphs.thresholds import Thresholds, best_threshold, fair_thresholds
 from evenhand.ranges import Fraction
-from evenhand.subspace import Eraser, span
+from evenhand.subspace import Eraser, class_means, span
 
 
 @dataclass
 class Postprocess:
     """Leaves the embeddings alone, and picks one threshold."""
 
-    def embeddings(self, z: Tensor, groups: Tensor) -> Tensor:
-        return z
+    def eraser(self, z: Tensor, groups: Tensor) -> Eraser | None:
+        """What to do to embeddings like `z`, [nodes, width], before pairs are scored."""
+        return None
 
     def warning(self, width: int, groups: Tensor) -> str | None:
         """Why the figures mean nothing, if they do not, for embeddings of this width."""
         return None
 
     def thresholds(self, scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Thresholds:
+        """From the scores and labels of pairs, [pairs], and their ends' groups, [2, pairs]."""
         threshold = best_threshold(scores, labels)
         return Thresholds(threshold, threshold, threshold)
 
@@ -35,11 +36,12 @@ class Neutralize(Postprocess):
 
     strength: Fraction = 0.5
 
-    def embeddings(self, z: Tensor, groups: Tensor) -> Tensor:
-        # Row 0 collects the nodes of unknown group.
-        sums = torch.zeros(int(groups.max()) + 2, z.shape[1]).index_add_(0, groups - UNKNOWN, z)
-        means = sums[1:] / (groups - UNKNOWN).bincount()[1:, None]
-        return Eraser.orthogonal(span(means))(z, self.strength)
+    def eraser(self, z: Tensor, groups: Tensor) -> Eraser | None:
+        is_known = groups != UNKNOWN
+        if not is_known.any():
+            raise InputError("postprocess=neutralize needs the nodes' groups")
+        basis = span(class_means(z[is_known], groups[is_known]))
+        return Eraser(basis, self.strength * basis, basis.new_zeros(len(basis)))
 
     def warning(self, width: int, groups: Tensor) -> str | None:
         count = int(groups.max()) + 1

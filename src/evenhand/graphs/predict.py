@@ -57,17 +57,18 @@ class Predictor(TablePredictor):
             return Scores(notes={"accuracy": "not scored, since the labels are all the same"})
         import torch
 
-        from evenhand.graphs.metrics import TOO_FEW, link_metrics
+        from evenhand.graphs.metrics import score_pairs
+        from evenhand.graphs.rates import TOO_FEW
 
         arrays = predictions["score"].to_numpy(), labels.to_numpy(), self.groups[ends]
-        metrics = link_metrics(*map(torch.tensor, arrays))
+        metrics = score_pairs(*map(torch.tensor, arrays))
         return Scores(metrics, {name: TOO_FEW for name, value in metrics.items() if value is None})
 
     def _predict(self, ends: np.ndarray) -> pl.DataFrame:
         z = self.embeddings
         chunks = np.array_split(ends, ends.shape[1] * z.shape[1] // 2**19 + 1, axis=1)
         scores = np.concatenate([np.einsum("ij,ij->i", z[u], z[v]) for u, v in chunks])
-        margins = self.thresholds.margins(scores, self.groups[ends])
+        margins = scores - self.thresholds.of_pairs(self.groups[ends])
         return pl.DataFrame({"score": margins, "link": margins > 0})
 
 

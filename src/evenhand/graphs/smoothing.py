@@ -7,18 +7,31 @@ import torch
 from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import normalize
+from torch_geometric.data import Data
 
-from evenhand.graphs.sparse import SparseMatrix
+from evenhand.graphs.memo import memoized
+from evenhand.graphs.sparse import SparseMatrix, adjacency, to_scipy
 
 MAX_VALUES = 2**28
 MAX_WIDTH, PROJECTED_WIDTH = 4096, 1024
 
 
-def smoothed(
+def smoothed(graph: Data, hops: int, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Centred TF-IDF features, summed over 0 to `hops` hops, at unit length: [nodes, width]."""
+
+    def build() -> Tensor:
+        x = graph.x
+        if x is not None:
+            x = x.float().cpu().numpy() if x.layout == torch.strided else to_scipy(x.float())
+        return _smooth(x, adjacency(graph.edge_index, graph.num_nodes, dtype), hops)
+
+    return memoized("smoothed", [graph.edge_index, graph.x], build, (hops, dtype))
+
+
+def _smooth(
     features: np.ndarray | sparse.csr_array | None, graph: SparseMatrix, hops: int
 ) -> Tensor:
-    """Centred TF-IDF features, summed over 0 to `hops` hops, at unit length."""
-    hop = _tf_idf(features, graph.shape[0]).to(graph.rows["input"].device)
+    hop = _tf_idf(features, graph.shape[0]).to(graph.device, graph.dtype)
     hop -= hop.mean(0)
     total = hop.clone()
     for _ in range(hops):

@@ -1,5 +1,6 @@
 """The two products that a step spends its time in, with their gradients."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from evenhand.graphs.memo import memoized
+
 # Values gathered at once: few enough to stay in the processor's cache.
 CHUNK_VALUES = 2**19
 
@@ -15,29 +18,69 @@ CHUNK_VALUES = 2**19
 class SparseMatrix:
     """A constant matrix in CSR form, with its transpose kept for the backward pass."""
 
-    def __init__(
-        self, matrix: sparse.csr_array, device: torch.device, symmetric: bool = False
-    ) -> None:
-        self.matrix, self.shape = matrix, matrix.shape
-        self.rows = _bags(matrix, device)
-        self.columns = self.rows if symmetric else _bags(matrix.T.tocsr(), device)
+    def __init__(self, matrix: sparse.csr_array, dtype: torch.dtype, device: torch.device) -> None:
+        self.matrix, self.shape, self.dtype, self.device = matrix, matrix.shape, dtype, device
+        self.rows = self._bags(matrix)
+
+    @functools.cached_property
+    def columns(self) -> dict[str, Any]:
+        return self._bags(self.matrix.T.tocsr())
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        return _Product.apply(self, dense.float())
+        return _Product.apply(self, dense.to(self.dtype))
+
+    def _bags(self, matrix: sparse.csr_array) -> dict[str, Any]:
+        """`embedding_bag` is the fastest CSR product that torch has on the CPU."""
+        return {
+            "input": torch.as_tensor(matrix.indices, device=self.device),
+            "offsets": torch.as_tensor(matrix.indptr[:-1], device=self.device),
+            "per_sample_weights": torch.as_tensor(matrix.data).to(self.device, self.dtype),
+            "mode": "sum",
+        }
 
 
-def adjacency(edges: Tensor, num_nodes: int, device: torch.device) -> SparseMatrix:
-    """GCN's D^-1/2 (A + I) D^-1/2, from edges that are listed once."""
-    (source, target), loops = edges.int().numpy(), np.arange(num_nodes, dtype="int32")
-    rows, columns = np.concatenate([source, target, loops]), np.concatenate([target, source, loops])
-    scale = np.bincount(rows).astype("float32") ** -0.5
-    matrix = sparse.csr_array((scale[rows] * scale[columns], (rows, columns)))
-    return SparseMatrix(matrix, device, symmetric=True)
+def full_precision(dtype: torch.dtype) -> torch.dtype:
+    """Sums over many neighbours stay in single precision under mixed precision."""
+    return torch.promote_types(dtype, torch.float32)
+
+
+def adjacency(
+    edge_index: Tensor, num_nodes: int, dtype: torch.dtype = torch.float32
+) -> SparseMatrix:
+    """GCN's D^-1/2 (A + I) D^-1/2, which multiplies a [nodes, d] tensor with `@`."""
+    dtype = full_precision(dtype)
+
+    def build() -> SparseMatrix:
+        source, target = edge_index[:, edge_index[0] != edge_index[1]].int().cpu().numpy()
+        loops = np.arange(num_nodes, dtype="int32")
+        rows, columns = np.concatenate([target, loops]), np.concatenate([source, loops])
+        scale = np.bincount(rows).astype("float64" if dtype.itemsize == 8 else "float32") ** -0.5
+        matrix = sparse.csr_array((scale[rows] * scale[columns], (rows, columns)))
+        return SparseMatrix(matrix, dtype, edge_index.device)
+
+    return memoized("adjacency", [edge_index], build, (num_nodes, dtype))
+
+
+def to_scipy(x: Tensor) -> sparse.csr_array:
+    """A copy of a dense or sparse matrix."""
+    if x.layout == torch.strided:
+        return sparse.csr_array(x.cpu().numpy())
+    rows = x.cpu().to_sparse_csr()
+    indices = (part.int().numpy() for part in (rows.col_indices(), rows.crow_indices()))
+    return sparse.csr_array((rows.values().numpy(), *indices), x.shape, copy=True)
+
+
+def from_scipy(matrix: sparse.csr_array) -> Tensor:
+    entries = matrix.tocoo()
+    indices = torch.as_tensor(np.stack([entries.row, entries.col])).long()
+    values = torch.as_tensor(entries.data)
+    return torch.sparse_coo_tensor(indices, values, matrix.shape, check_invariants=False).coalesce()
 
 
 def pair_scores(embeddings: Tensor, ends: Tensor) -> Tensor:
     """z_u . z_v for each pair, without ever holding a vector for each pair."""
-    return _PairScores.apply(embeddings.float(), ends.to(embeddings.device))
+    z = embeddings.to(full_precision(embeddings.dtype))
+    return _PairScores.apply(z, ends.to(z.device))
 
 
 class _Product(torch.autograd.Function):
@@ -72,13 +115,3 @@ class _PairScores(torch.autograd.Function):
         return embedding_bag(
             partners, z.detach(), offsets, mode="sum", per_sample_weights=weights
         ), None
-
-
-def _bags(matrix: sparse.csr_array, device: torch.device) -> dict[str, Any]:
-    """`embedding_bag` is the fastest CSR product that torch has on the CPU."""
-    return {
-        "input": torch.as_tensor(matrix.indices, device=device),
-        "offsets": torch.as_tensor(matrix.indptr[:-1], device=device),
-        "per_sample_weights": torch.as_tensor(matrix.data, dtype=torch.float32, device=device),
-        "mode": "sum",
-    }

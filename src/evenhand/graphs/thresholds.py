@@ -15,10 +15,10 @@ class Thresholds:
     same: float
     across: float
 
-    def margins(self, scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """Each score less its threshold. `groups` is [2, pairs], negative where unknown."""
+    def of_pairs(self, groups: np.ndarray) -> np.ndarray:
+        """Each pair's threshold. `groups` is [2, pairs], negative where unknown."""
         by_kind = np.where(groups[0] == groups[1], self.same, self.across)
-        return scores - np.where(groups.min(0) < 0, self.common, by_kind)
+        return np.where(groups.min(0) < 0, self.common, by_kind)
 
 
 def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:

@@ -1,146 +1,147 @@
-"""Build what the settings name, after checking them against each constructor's signature."""
+"""Check the settings, and have Hydra build what they name."""
 
-import functools
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal, get_type_hints
+from pathlib import Path
+from typing import Any
 
-from hydra.utils import get_object
-from omegaconf import MISSING
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+import hydra.utils
+from hydra.errors import InstantiationException
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.loggers import Logger
 
-from evenhand.errors import InputError, suggest
+from evenhand.errors import InputError, describe, suggest
+from evenhand.job.checks import check_arguments, check_node
+from evenhand.job.parts import Checkpointing, Objective, Parts
+from evenhand.job.settings import OWN_KEYS
+from evenhand.job.targets import argument_names, has_target, parameters_of, target_of
 from evenhand.job.tracking import Tracker
 from evenhand.job.trainer import trainer_arguments
-from evenhand.ranges import Natural, Weight
 from evenhand.result import Result
-from evenhand.task import TaskData, TaskModule
-
-PLAIN = (str, int, float, list, dict, type(None))
-
-
-@dataclass
-class Objective:
-    name: str | None = None
-    direction: Literal["min", "max"] | None = None
-
-    def __post_init__(self) -> None:
-        if self.name and not self.direction:
-            raise InputError("objective.name needs objective.direction=min or max")
-
-
-@dataclass
-class Checkpointing:
-    every_seconds: Weight
-    keep: bool
-
-
-@dataclass
-class Parts:
-    """Everything that a job runs, with no data loaded yet."""
-
-    seed: Natural
-    export: bool
-    objective: Objective
-    checkpoint: Checkpointing
-    logger: Tracker
-    trainer: dict[str, Any]
-    data: TaskData
-    model: TaskModule
+from evenhand.specs import TARGET
+from evenhand.task import Direction, TaskModule
 
 
 def build_parts(job: Result) -> Parts:
     config = job.config
-    own = Parts.__dataclass_fields__
-    for key in config.keys() - own.keys() - job.choices.keys():
-        raise InputError(f"there is no setting {key}; {suggest(key, [*own, *job.choices])}")
-    check(Parts, {key: config[key] for key in ("seed", "export")}, "", complete=False)
-    model_class, data_class = _target(config["model"], "model"), _target(config["data"], "data")
-    if model_class.task != data_class.task:
-        raise InputError(
-            f"model={job.choices.get('model')} is for {model_class.task}, "
-            f"but data={job.choices.get('data')} is for {data_class.task}"
-        )
-    # The model and the data each receive the groups that their constructors name.
-    offered = {key: build(node, key) for key, node in config.items() if key not in own and node}
-    offered["seed"] = config["seed"]
-    model, data = (build(config[key], key, offered) for key in ("model", "data"))
+    _check_top_level(job)
+    nodes = {name: _with_groups(config, name) for name in ("model", "data")}
+    for name, node in nodes.items():
+        check_node(node, name)
+    model, data = (instantiate(node, name) for name, node in nodes.items())
+    # An object need not show its arguments, and the config knows them all.
+    model.hparams.update({k: v for k, v in nodes["model"].items() if k in model.hparams})
+    checkpoint = _construct(Checkpointing, config["checkpoint"], "checkpoint")
+    checkpoint.monitor = checkpoint.monitor or model.monitor
+    if checkpoint.monitor:
+        checkpoint.mode = _mode(model, checkpoint.monitor, checkpoint.mode, "checkpoint")
+    logger = config["logger"] if has_target(config["logger"]) else None
+    if logger:
+        check_node(_with_folder(logger, Path()), "logger")
+    trainer = _trainer(config["trainer"])
     return Parts(
         seed=config["seed"],
         export=config["export"],
         objective=_construct(Objective, config["objective"], "objective"),
-        checkpoint=_construct(Checkpointing, config["checkpoint"], "checkpoint"),
-        logger=_construct(Tracker, config["logger"], "logger"),
-        trainer=trainer_arguments(_checked_trainer(config["trainer"]), model),
+        checkpoint=checkpoint,
+        tracker=Tracker(enabled=False)
+        if logger
+        else _construct(Tracker, config["logger"], "logger"),
+        logger=logger,
+        callbacks=[*trainer.pop("callbacks", []), *_callbacks(config, model, checkpoint)],
+        trainer=trainer_arguments(trainer, model),
         data=data,
         model=model,
     )
 
 
-def build(node: Any, name: str, offered: dict[str, Any] | None = None) -> Any:
-    """The object that a node's `_target_` names. Any other value stays as it is."""
-    if node == MISSING:
-        raise InputError(f"{name} is required; add {name}=...")
-    if not isinstance(node, dict) or "_target_" not in node:
-        return node
-    target = _target(node, name)
-    parameters = inspect.signature(target).parameters
-    arguments = {key: value for key, value in (offered or {}).items() if key in parameters}
-    for key in node.keys() - {"_target_", "_partial_"}:
-        arguments[key] = build(node[key], f"{name}.{key}")
-    if node.get("_partial_"):
-        return functools.partial(target, **arguments)
-    return _construct(target, arguments, name)
+def build_logger(node: dict[str, Any], folder: Path) -> Logger:
+    return instantiate(_with_folder(node, folder), "logger")
 
 
-def check(target: Callable, arguments: dict[str, Any], prefix: str, complete: bool = True) -> None:
-    parameters = inspect.signature(target).parameters
-    takes_anything = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    for key, value in arguments.items():
-        if key not in parameters and not takes_anything:
-            raise InputError(f"there is no setting {prefix}{key}; {suggest(key, parameters)}")
-        if isinstance(value, PLAIN):
-            try:
-                _validator(target, key).validate_python([value], strict=True)
-            except ValidationError as error:
-                causes = dict.fromkeys(problem["msg"] for problem in error.errors())
-                cause = " or ".join(causes).replace("Input should be ", "")
-                raise InputError(f"{prefix}{key}={value!r} should be {cause}") from None
-    for key, parameter in parameters.items():
-        is_required = parameter.default is parameter.empty and "VAR" not in parameter.kind.name
-        if complete and is_required and key not in arguments:
-            raise InputError(f"{prefix}{key} is required")
-
-
-def _construct(target: Callable, arguments: dict[str, Any], name: str) -> Any:
-    check(target, arguments, f"{name}.")
-    return target(**arguments)
-
-
-def _checked_trainer(arguments: dict[str, Any]) -> dict[str, Any]:
-    from pytorch_lightning import Trainer
-
-    arguments = {key: build(node, f"trainer.{key}") for key, node in arguments.items()}
-    callbacks = [build(node, "trainer.callbacks") for node in arguments.pop("callbacks", [])]
-    check(Trainer, arguments, "trainer.")
-    return arguments | {"callbacks": callbacks}
-
-
-def _target(node: dict[str, Any], name: str) -> Any:
+def instantiate(node: Any, name: str) -> Any:
     try:
-        return get_object(node["_target_"])
-    except (ImportError, KeyError, ValueError) as error:
-        raise InputError(f"{name}._target_ cannot be imported: {error}") from None
+        return hydra.utils.instantiate(_escaped(node), _convert_="all")
+    except InstantiationException as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, InputError):
+            raise cause from None
+        raise InputError(f"{name}: {describe(cause)}") from cause
 
 
-@functools.cache
-def _validator(target: Any, key: str) -> TypeAdapter:
-    annotation = _annotations(target).get(key, Any)
-    return TypeAdapter(list[annotation], config=ConfigDict(arbitrary_types_allowed=True))  # type: ignore[valid-type]
+def _check_top_level(job: Result) -> None:
+    config, known = job.config, dict.fromkeys([*OWN_KEYS, *job.choices])
+    if key := next((key for key in config if key not in known), None):
+        raise InputError(f"there is no setting {key}; {suggest(key, known)}")
+    check_arguments(Parts, {key: config[key] for key in ("seed", "export")}, "", is_complete=False)
+    model, data = (target_of(config[name], name) for name in ("model", "data"))
+    if model.task != data.task:
+        raise InputError(
+            f"model={job.choices.get('model')} is for {model.task}, "
+            f"but data={job.choices.get('data')} is for {data.task}"
+        )
+    for name, node in config.items():
+        if name not in ("model", "data", "logger", "callbacks"):
+            check_node(node, name)
 
 
-@functools.cache
-def _annotations(target: Any) -> dict[str, Any]:
-    function = target.__init__ if inspect.isclass(target) else target
-    return get_type_hints(function, include_extras=True)
+def _with_groups(config: dict[str, Any], name: str) -> dict[str, Any]:
+    """The node, with the seed and each config group that its constructor has an argument for."""
+    offered = {key: node for key, node in config.items() if key not in OWN_KEYS and node}
+    offered |= {"seed": config["seed"], "extra_metrics": config["metrics"]}
+    parameters = argument_names(target_of(config[name], name))
+    return {key: node for key, node in offered.items() if key in parameters} | config[name]
+
+
+def _construct(settings_class: type, node: dict[str, Any], name: str) -> Any:
+    check_arguments(settings_class, node, f"{name}.")
+    return settings_class(**node)
+
+
+def _trainer(node: dict[str, Any]) -> dict[str, Any]:
+    arguments = instantiate(node, "trainer")
+    check_arguments(Trainer, node, "trainer.")
+    return arguments
+
+
+def _callbacks(config: dict[str, Any], model: TaskModule, best: Checkpointing) -> list[Callback]:
+    """A callback whose `monitor` or `mode` is null follows the figure that picks the weights."""
+    callbacks = []
+    for key, node in config["callbacks"].items():
+        name = f"callbacks.{key}"
+        if not has_target(node):
+            raise InputError(f"{name} needs a {TARGET}")
+        if node.get("monitor", "") is None:
+            if best.monitor is None:
+                continue  # The model has no weights to choose among.
+            node = node | {"monitor": best.monitor, "mode": node.get("mode") or best.mode}
+        if node.get("mode", "") is None:
+            node = node | {"mode": _mode(model, node["monitor"], None, name)}
+        check_node(node, name)
+        callbacks.append(instantiate(node, name))
+    return callbacks
+
+
+def _mode(model: TaskModule, monitor: str, given: Direction | None, name: str) -> Direction:
+    if monitor.startswith("test/"):
+        raise InputError(f"{name}.monitor={monitor}: choose on a val/ figure, never on the test")
+    if mode := given or model.direction_of(monitor):
+        return mode
+    raise InputError(
+        f"{name}.monitor={monitor} is not a metric that says whether high or low is better; "
+        f"check the name, or add {name}.mode=min or max"
+    )
+
+
+def _with_folder(logger: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A logger writes to the job's folder unless it is told otherwise."""
+    if logger.get("save_dir") or "save_dir" not in parameters_of(target_of(logger, "logger")):
+        return logger
+    return logger | {"save_dir": str(folder)}
+
+
+def _escaped(node: Any) -> Any:
+    """The settings are resolved already, so a `${` in them is only text."""
+    if isinstance(node, dict):
+        return {key: _escaped(child) for key, child in node.items()}
+    if isinstance(node, list):
+        return [_escaped(child) for child in node]
+    return node.replace("${", "\\${") if isinstance(node, str) else node

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from hydra import version
-from hydra._internal.utils import _run_hydra, get_args_parser
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
@@ -19,16 +18,19 @@ from omegaconf.errors import OmegaConfBaseException
 
 from evenhand.console import say
 from evenhand.errors import InputError, JobFailed, suggest
-from evenhand.job.run import fetch_job, run_job
+from evenhand.job.hydra_internals import argument_parser, run_hydra, unknown_key
 from evenhand.job.settings import job_folder
+from evenhand.job.stored import overrides_for
 from evenhand.job.sweep import SweepStart
+from evenhand.job.targets import load_libraries
 from evenhand.usage import CONF, groups
 
 
-def run_jobs(arguments: list[str]) -> None:
+def run_jobs(arguments: list[str], command: str = "") -> None:
+    """With the `command` evaluate or repeat, the first argument is the folder of a run."""
     has_run = False  # Otherwise a table would show only what earlier launches left.
     try:
-        _launch(run_job, arguments)
+        _launch(run_job, arguments, command)
         has_run = True
     except JobFailed:
         has_run = True
@@ -51,15 +53,30 @@ def fetch_inputs(arguments: list[str]) -> None:
         )
 
 
-def _launch(job: Callable[[DictConfig], Any], arguments: list[str]) -> None:
-    parser = get_args_parser()
-    parser.prog = "evenhand"
+def run_job(config: DictConfig) -> float | None:
+    """What Hydra calls. The libraries are loaded only by the process that runs a job."""
+    load_libraries()
+    from evenhand.job import run
+
+    return run.run_job(config)
+
+
+def fetch_job(config: DictConfig) -> None:
+    from evenhand.job import run
+
+    run.fetch_job(config)
+
+
+def _launch(job: Callable[[DictConfig], Any], arguments: list[str], command: str = "") -> None:
+    parser = argument_parser()
+    parser.prog = f"evenhand {command}".strip()
     options = parser.parse_intermixed_args(arguments)
+    run = Path(options.overrides.pop(0)).expanduser() if command and options.overrides else None
     options.overrides = [_quoted(_with_home(override)) for override in options.overrides]
-    if options.multirun:
-        options.overrides = [
-            each for word in options.overrides for each in _with_first_choice(word)
-        ]
+    if command:
+        if run is None:
+            raise InputError(f"name the folder of one job, as in: evenhand {command} outputs/RUN")
+        options.overrides = overrides_for(run, options.overrides, evaluate=command == "evaluate")
     if options.config_dir:
         options.config_dir = str(Path(options.config_dir).expanduser())
         _refuse_shadowed(Path(options.config_dir))
@@ -69,7 +86,7 @@ def _launch(job: Callable[[DictConfig], Any], arguments: list[str]) -> None:
     version.setbase("1.3")
     try:
         with warnings.catch_warnings(action="ignore"):
-            _run_hydra(options, parser, job, str(CONF), "config")
+            run_hydra(options, parser, job)
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(_explain(error)) from None
     except RuntimeError as error:  # A launcher lost a worker.
@@ -96,14 +113,6 @@ def _quoted(override: str) -> str:
     return override
 
 
-def _with_first_choice(override: str) -> list[str]:
-    """Hydra first composes a sweep without its swept groups, so `model=verifier,cffv fusion=sum`
-    would meet the default model. It does read a plain override, which the sweep replaces."""
-    if match := re.fullmatch(r"((?:model|data|experiment)=\w+),[\w,]+", override):
-        return [match[1], override]
-    return [override]
-
-
 def _refuse_shadowed(config_dir: Path) -> None:
     for shipped in CONF.rglob("*.yaml"):
         if (theirs := config_dir / shipped.relative_to(CONF)).exists():
@@ -115,8 +124,7 @@ def _explain(error: Exception) -> str:
     if isinstance(error, MissingConfigException) and error.options:
         group, _, option = str(error.missing_cfg_file).rpartition("/")
         return f"{group} has no option {option}; {suggest(option, error.options)}"
-    if match := re.search(r"Could not override '([^']+)'", message):
-        key = match[1]
+    if key := unknown_key(error):
         if key in groups():
             return f"the group {key} belongs to another task than this model's"
         parent = getattr(error.__cause__, "parent_node", None) or {}

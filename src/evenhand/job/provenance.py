@@ -5,30 +5,39 @@ import os
 import platform
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from evenhand.code_identity import code_hash, package_hash
 from evenhand.errors import InputError, listing
-from evenhand.files.paths import content_hash
-from evenhand.result import Result
-
-if TYPE_CHECKING:
-    from evenhand.job.build import Parts
+from evenhand.exports import MANIFEST, model_folder_of, read_manifest
+from evenhand.files.paths import content_hash, digest
+from evenhand.job import stored
+from evenhand.job.parts import Parts
+from evenhand.job.targets import all_targets
+from evenhand.result import BOOKKEEPING, Result
 
 PACKAGES = ("evenhand", "torch", "pytorch-lightning", "torch-geometric", "transformers")
 
 
-def record(job: Result, parts: "Parts") -> None:
-    job.task = parts.model.task
-    job.versions = _versions()
-    data, pretrained = parts.data.inputs(), parts.model.inputs()
-    job.data, job.pretrained = _hashes(data), _hashes(pretrained)
-    job.paths = _path_settings(job, data | pretrained)
+def record(job: Result, parts: Parts) -> None:
+    job.task, job.versions, job.directory = parts.model.task, _versions(), str(Path.cwd())
+    settings = {key: node for key, node in job.config.items() if key not in BOOKKEEPING}
+    job.code = digest([package_hash(), code_hash(all_targets(settings), skip=["evenhand"])])
+    if job.evaluates:
+        _record_evaluation(job, parts)
+    else:
+        _record_inputs(job, parts.data.inputs(), parts.model.inputs())
 
 
 def origin(job: Result) -> dict[str, Any]:
-    """The settings, input files and package version."""
+    """The settings, the input files and the code."""
     settings = {key: value for key, value in job.settings().items() if key not in job.paths}
-    return settings | job.input_hashes() | {"the version of Evenhand": job.versions["evenhand"]}
+    others = {
+        "the version of Evenhand": job.versions["evenhand"],
+        "the code": job.code,
+        "the evaluated weights": job.evaluates.get("sha256"),
+    }
+    return settings | job.input_hashes() | others
 
 
 def require_same(finished: Result, job: Result, folder: Path) -> None:
@@ -40,15 +49,39 @@ def require_same(finished: Result, job: Result, folder: Path) -> None:
         )
 
 
+def _record_inputs(job: Result, data: dict[str, list[Path]], models: dict[str, list[Path]]) -> None:
+    job.data, job.pretrained = _hashes(data), _hashes(models)
+    job.paths = _path_settings(job, data | models)
+
+
+def _record_evaluation(job: Result, parts: Parts) -> None:
+    """The job inherits what the run's weights came from, and needs no pretrained model."""
+    run = Result.read(Path(job.evaluates["folder"]))
+    allowed = parts.model.after_training() + parts.data.after_training()
+    stored.require_after_training(job, run, allowed)
+    model = model_folder_of(job.evaluates["folder"])
+    read_manifest(model)
+    job.evaluates["sha256"] = content_hash([model / MANIFEST])
+    _record_inputs(job, parts.data.inputs(), {})
+    stored.require_same_inputs(job, run, allowed)
+    job.pretrained = run.pretrained
+    job.paths |= {key: name for key, name in run.paths.items() if name in run.pretrained}
+    if run.code != job.code:
+        job.code = digest([run.code, job.code])
+
+
 def _path_settings(job: Result, inputs: dict[str, list[Path]]) -> dict[str, str]:
     """The settings that name an input's file or folder, each with that input's name."""
-    places = {name: {*files, *(file.parent for file in files)} for name, files in inputs.items()}
     paths: dict[str, str] = {}
     for key, value in job.settings().items():
-        if value and isinstance(value, str):
-            named = Path(os.path.expanduser(value))  # noqa: PTH111  Path's raises on an unknown user.
-            if name := next((name for name in inputs if named in places[name]), None):
-                paths[key] = name
+        if not (value and isinstance(value, str)):
+            continue
+        named = Path(os.path.expanduser(value))  # noqa: PTH111  Path's raises on an unknown user.
+        names = [name for name, files in inputs.items() if named in files]
+        names += [name for name in job.pretrained if named == inputs[name][0].parent]
+        if names:
+            # One file can be two inputs, as in data.val=a.csv data.test=a.csv.
+            paths[key] = next((name for name in names if key.endswith(f".{name}")), names[0])
     return paths
 
 

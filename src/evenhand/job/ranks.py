@@ -10,8 +10,6 @@ from pathlib import Path
 import torch
 from lightning_fabric.plugins.environments.lightning import find_free_network_port
 
-from evenhand.result import Result
-
 
 @contextmanager
 def other_ranks(count: int, folder: Path) -> Iterator[None]:
@@ -27,7 +25,7 @@ def other_ranks(count: int, folder: Path) -> Iterator[None]:
     for rank in range(1, count):
         theirs = os.environ | {"LOCAL_RANK": str(rank), "OMP_NUM_THREADS": str(share)}
         with (folder / f"rank{rank}.log").open("ab") as log:
-            command = [sys.executable, "-m", __name__, str(folder)]
+            command = [sys.executable, "-m", "evenhand.job.other_rank", str(folder)]
             processes.append(subprocess.Popen(command, env=theirs, stdout=log, stderr=log))
     try:
         yield
@@ -41,19 +39,3 @@ def other_ranks(count: int, folder: Path) -> Iterator[None]:
         os.environ.clear()
         os.environ.update(environment)
         torch.set_num_threads(threads)
-
-
-def _join(folder: Path) -> None:
-    from evenhand.job.build import build_parts
-    from evenhand.job.callbacks import History
-    from evenhand.job.folder import JobFolder
-    from evenhand.job.trainer import Training
-
-    job = Result.read(folder)
-    training = Training(build_parts(job), JobFolder(folder, job).checkpoint, History())
-    training.fit()
-    training.test()
-
-
-if __name__ == "__main__":
-    _join(Path(sys.argv[1]))

@@ -2,12 +2,10 @@
 
 import gc
 import logging
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock
 from hydra.core.hydra_config import HydraConfig
@@ -16,16 +14,16 @@ from omegaconf import DictConfig
 
 from evenhand.console import say
 from evenhand.errors import JobFailed, describe, listing
-from evenhand.exports import verify_files
+from evenhand.exports import read_manifest
 from evenhand.files.outputs import OutputFolder
 from evenhand.job import provenance
-from evenhand.job.settings import describe_job, used_overrides
+from evenhand.job.build import build_parts
+from evenhand.job.overrides import used_overrides
+from evenhand.job.settings import describe_job
+from evenhand.job.stages import run_stages
 from evenhand.job.summary import show, show_warnings
 from evenhand.job.sweep import Sweep
 from evenhand.result import FILE, LOCK, Result
-
-if TYPE_CHECKING:
-    from evenhand.job.build import Parts
 
 LOG = "job.log"
 log = logging.getLogger("evenhand")
@@ -38,7 +36,7 @@ def run_job(config: DictConfig) -> float | None:
     sweep = Path(hydra.runtime.cwd, hydra.sweep.dir) if hydra.mode == RunMode.MULTIRUN else None
     job = describe_job(config, hydra)  # type: ignore[arg-type]
     used = used_overrides(job)
-    say(" ".join(["evenhand", *used]), "bold")
+    say(" ".join(["evenhand", *["evaluate"] * bool(job.evaluates), *used]), "bold")
     if unused := [override for override in job.overrides if override not in used]:
         say(f"Not used by this job: {' '.join(unused)}", "dim")
     with FileLock(folder / LOCK):
@@ -52,7 +50,7 @@ def run_job(config: DictConfig) -> float | None:
 
 def fetch_job(config: DictConfig) -> None:
     job = describe_job(config, HydraConfig.get())  # type: ignore[arg-type]
-    parts = _build(job)
+    parts = build_parts(job)
     names = [*parts.data.inputs(), *parts.model.inputs()]
     say(f"{' '.join(used_overrides(job)) or 'defaults'}: ready ({', '.join(names) or 'no files'})")
 
@@ -71,10 +69,8 @@ def _settle(job: Result, folder: Path, sweep: Path | None) -> Result:
     job.write(folder)
     with _logging_to(folder / LOG):
         try:
-            parts = _build(job)
+            parts = build_parts(job)
             provenance.record(job, parts)
-            from evenhand.job.stages import run_stages
-
             run_stages(job, parts, folder, sweep)
         except Exception as error:
             log.exception("The job failed")
@@ -94,10 +90,10 @@ def _previous_result(folder: Path) -> Result | None:
 
 def _reuse(finished: Result, job: Result, folder: Path) -> Result:
     with warnings.catch_warnings(action="ignore"):
-        provenance.record(job, _build(job))
+        provenance.record(job, build_parts(job))
     provenance.require_same(finished, job, folder)
     if (folder / "model").exists() and "model" in finished.files:
-        verify_files(folder / "model")
+        read_manifest(folder / "model")
     say(f"Already finished in {folder}", "dim")
     if lost := [name for name in finished.files if not (folder / name).exists()]:
         say(f"It no longer has {listing(lost)}; delete the folder to run the job again.", "yellow")
@@ -108,25 +104,6 @@ def _reuse(finished: Result, job: Result, folder: Path) -> Result:
 def _fail(job: Result, error: Exception) -> None:
     job.status, job.error = "failed", describe(error)
     say(f"error: {job.error}", "red")
-
-
-def _build(job: Result) -> "Parts":
-    """Load the libraries only now, and keep their many objects out of every later collection."""
-    # joblib shares the cores out through this variable, which polars does not read.
-    if threads := os.environ.get("OMP_NUM_THREADS"):
-        os.environ.setdefault("POLARS_MAX_THREADS", threads)
-    # Huge pages for large tensors, which a big graph allocates anew in every step.
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    is_first_job = gc.get_freeze_count() == 0
-    gc.disable()
-    try:
-        from evenhand.job.build import build_parts
-
-        return build_parts(job)
-    finally:
-        if is_first_job:
-            gc.freeze()
-        gc.enable()
 
 
 @contextmanager

@@ -1,16 +1,25 @@
-"""From Hydra's config to plain settings, and from those to a job's name."""
+"""From Hydra's config to the plain settings that a job uses, and from those to its name."""
 
+import functools
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
+import yaml
 from omegaconf import DictConfig, OmegaConf
 
+from evenhand.errors import InputError
 from evenhand.files.paths import digest
+from evenhand.job import stored
+from evenhand.job.targets import argument_names, has_target, target_of
 from evenhand.result import Result
+from evenhand.specs import TARGET
+from evenhand.usage import CONF
 
-# Lists the keys that an option accepts, so that it can share a sweep, but does not use.
-UNUSED = "_unused_"
+# What the job itself reads. Any other group is for the model's or the data's constructor.
+OWN_KEYS = ["seed", "export", "objective", "checkpoint", "metrics", "trainer", "logger"]
+OWN_KEYS += ["callbacks", "model", "data"]
 
 
 def describe_job(config: DictConfig, hydra: DictConfig) -> Result:
@@ -18,55 +27,59 @@ def describe_job(config: DictConfig, hydra: DictConfig) -> Result:
     own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
     # Through JSON, so that the settings equal those read back from result.json.
     plain = json.loads(json.dumps(OmegaConf.to_container(own, resolve=True)), parse_constant=str)
-    plain |= dict.fromkeys(plain.get(UNUSED, []))
-    plain = _drop_unused(plain | {UNUSED: []})
     choices = {
-        group: None if plain.get(group, {}) is None else option
+        group: option
         for group, option in sorted(hydra.runtime.choices.items())
         if not group.startswith("hydra/")
     }
-    return Result(config=plain, choices=choices, overrides=list(hydra.overrides.task))
+    for override in hydra.overrides.task:  # Hydra records no choice of several options.
+        if (match := re.fullmatch(r"(\w+)=\[(.*)]", override)) and (CONF / match[1]).is_dir():
+            choices[match[1]] = "+".join(re.findall(r"\w+", match[2]))
+    job = Result(config=plain, choices=choices, overrides=list(hydra.overrides.task))
+    stored.adopt(job)
+    with suppress(InputError):  # Building the job will name the target that is wrong.
+        _drop_unused(job)
+    return job
 
 
 def job_folder(*, _root_: DictConfig) -> str:
     """A readable name and a hash of the settings: jobs that coincide share a folder."""
     job = describe_job(_root_, _root_.hydra)
     groups = dict.fromkeys(["model", "data", *job.choices])
-    options = [
-        job.choices.get(group)
-        for group in groups
-        if group not in ("trainer", "logger", "experiment")
-    ]
-    name = "-".join(
-        [
-            *(option for option in options if option not in (None, "none")),
-            f"seed{job.config['seed']}",
-        ]
-    )
+    unnamed = ("trainer", "logger", "experiment")
+    options = [job.choices.get(group) for group in groups if group not in unnamed]
+    words = [option for option in options if option and option != "none"]
+    name = "-".join([*words, f"seed{job.config['seed']}"])
     return re.sub(r"[^\w-]", "_", name)[:120] + "-" + digest(job.settings())[:8]
 
 
-def used_overrides(job: Result) -> list[str]:
-    """The overrides that reach this job's settings."""
-    return [override for override in job.overrides if _reaches(override, job)]
+def _drop_unused(job: Result) -> None:
+    """Remove the groups and the shared keys that the chosen classes' constructors do not take."""
+    config = job.config
+    takers = [argument_names(target_of(config[name], name)) for name in ("model", "data")]
+    for group in job.choices.keys() & config.keys():
+        if group not in OWN_KEYS and not any(group in parameters for parameters in takers):
+            config[group] = job.choices[group] = None
+        node = config[group]
+        if isinstance(node, dict) and (group != "logger" or has_target(node)):
+            config[group] = _without_unused(node, _shared_keys(group), group)
+            if not config[group]:
+                job.choices[group] = "none"
 
 
-def _reaches(override: str, job: Result) -> bool:
-    key = override.partition("=")[0].lstrip("+~")
-    if key in job.choices:
-        return job.choices[key] is not None
-    node: Any = job.config
-    for part in key.split("."):
-        if isinstance(node, list):
-            break
-        if not isinstance(node, dict) or part not in node:
-            return override.startswith("~")
-        node = node[part]
-    return True
+def _without_unused(node: dict[str, Any], shared: set[str], group: str) -> dict[str, Any]:
+    if has_target(node):
+        named = argument_names(target_of(node, group))
+        return {key: node[key] for key in node if key not in shared or key in named}
+    # A group of named parts, such as the regularizer's terms: one with no target is off.
+    return {key: node[key] for key in node if key not in shared or has_target(node[key])}
 
 
-def _drop_unused(node: Any) -> Any:
-    if not isinstance(node, dict):
-        return node
-    dropped = [UNUSED, *node.get(UNUSED, [])]
-    return {key: _drop_unused(value) for key, value in node.items() if key not in dropped}
+@functools.cache
+def _shared_keys(group: str) -> set[str]:
+    """The keys that every option of a group accepts, so that one sweep can hold them all."""
+    if group == "model":
+        nodes = [yaml.safe_load(file.read_bytes())["model"] for file in CONF.glob("task/*.yaml")]
+    else:
+        nodes = [yaml.safe_load(file.read_bytes()) for file in CONF.glob(f"{group}/none.yaml")]
+    return {key for node in nodes for key in node or {}} - {TARGET}

@@ -1,4 +1,4 @@
-"""The path that every method takes: load, fit, test, export."""
+"""The path that every method takes: load, fit, validate, test, export."""
 
 import logging
 import time
@@ -7,18 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evenhand.errors import suggest
-from evenhand.job.build import Parts
-from evenhand.job.callbacks import History
+from evenhand.exports import model_folder_of, read_manifest
+from evenhand.job.build import build_logger
 from evenhand.job.folder import JobFolder
+from evenhand.job.parts import Parts
 from evenhand.job.ranks import other_ranks
-from evenhand.job.trainer import Training
+from evenhand.job.training import Training
 from evenhand.result import Result
 
 log = logging.getLogger("evenhand")
 
 
 def run_stages(job: Result, parts: Parts, folder: Path, sweep: Path | None) -> None:
-    model, history = parts.model, History()
+    model = parts.model
     name, direction = model.objective
     job.objective = {
         "name": parts.objective.name or name,
@@ -27,17 +28,18 @@ def run_stages(job: Result, parts: Parts, folder: Path, sweep: Path | None) -> N
     files = JobFolder(folder, job)
     files.prepare(model.export_names(parts.data) if parts.export else [])
     with _timed(job, "load"):
-        parts.data.setup()
-    with parts.logger.track(job, folder, sweep) as run:
+        parts.data.setup("test" if job.evaluates else "fit")
+    with parts.tracker.track(job, folder, sweep) as run:
+        loggers = run.loggers()
+        if parts.logger:
+            loggers.append(build_logger(parts.logger, folder))
+            loggers[-1].log_hyperparams(job.settings())
         with other_ranks(parts.trainer["devices"], folder):
-            training = Training(parts, files.checkpoint, history, run.loggers())
-            with _timed(job, "fit"):
-                training.fit()
-            with _timed(job, "test"):
-                training.test()
+            training = Training(parts, files.checkpoints, loggers)
+            fit_and_test(job, training)
         _collect(job, parts)
         with _timed(job, "export"), files.exporting() as staged:
-            history.write(staged / "history.csv")
+            training.history.write(staged / "history.csv")
             for name, figure in model.figures().items():
                 (staged / "figures").mkdir(exist_ok=True)
                 figure.savefig(staged / "figures" / f"{name}.png", dpi=110)
@@ -46,8 +48,19 @@ def run_stages(job: Result, parts: Parts, folder: Path, sweep: Path | None) -> N
         job.status = "finished"
         job.write(folder)
         run.log_result(job, folder, model.rows)
-    if not parts.checkpoint.keep:
-        files.remove_checkpoint()
+    files.checkpoints.remove()
+
+
+def fit_and_test(job: Result, training: Training) -> None:
+    """What every process of a job does. A job that evaluates a run takes its weights."""
+    if job.evaluates:
+        folder = model_folder_of(job.evaluates["folder"])
+        training.parts.model.load_export(folder, read_manifest(folder))
+    else:
+        with _timed(job, "fit"):
+            training.fit()
+    with _timed(job, "test"):
+        training.test()
 
 
 def _collect(job: Result, parts: Parts) -> None:
@@ -57,10 +70,18 @@ def _collect(job: Result, parts: Parts) -> None:
     job.metrics, job.notes, job.details = model.metrics, model.notes, model.details
     job.warnings = model.warnings
     job.headline, job.tradeoff = model.headline(), model.tradeoff()
+    job.headline += [name for name in _added_metrics(job) if name not in job.headline]
     if (name := job.objective["name"]) not in job.metrics:
         # The training is done, so keep its results and rank by the task's own objective.
         job.notes["objective"] = f"there is no metric {name}; {suggest(name, job.metrics)}"
         job.objective = dict(zip(("name", "direction"), model.objective, strict=True))
+
+
+def _added_metrics(job: Result) -> list[str]:
+    """The user's own metrics, on the sets that the headline is of."""
+    sets = dict.fromkeys(name.partition("/")[0] for name in job.headline)
+    names = [f"{each}/{metric}" for metric in job.config["metrics"] for each in sets]
+    return [name for name in names if name in job.metrics]
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 from evenhand.console import print_table, say
 from evenhand.errors import InputError, counted
 from evenhand.files.outputs import OutputFolder, not_ours
+from evenhand.job.targets import has_target
 from evenhand.result import FILE, Result
 
 COMPARISON = "comparison"
@@ -55,7 +56,7 @@ class Sweep:
             )
         elif any(self.folder.glob(f"*/{FILE}")):
             tables = compare_folders([self.folder], output=self.folder / COMPARISON)
-            if tables:
+            if tables and not has_target(logger):
                 Tracker(**logger).log_sweep(self.folder, tables)
 
     def _refusals(self) -> Path:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from evenhand.console import say
 from evenhand.files.paths import digest
-from evenhand.job.settings import used_overrides
+from evenhand.job.overrides import used_overrides
 from evenhand.result import Result
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from evenhand.compare.table import Comparison
 
 CONNECT_SECONDS = 8
+STEP = "trainer/global_step"
 NO_PROBES = {"x_disable_stats": True, "x_disable_meta": True, "x_disable_machine_info": True}
 
 
@@ -71,9 +72,10 @@ class Tracker:
         setting = " ".join(word for word in overrides if not word.startswith("seed="))
         columns = {"task": job.task, "setting": setting or "defaults"}
         columns |= {f"choice_{group}": str(option) for group, option in job.choices.items()}
-        name = " ".join(overrides) or "defaults"
+        name = " ".join(["evaluate"] * bool(job.evaluates) + overrides) or "defaults"
         with self._start(name, "job", job.config | columns, folder, sweep) as run:
-            run.define_metric("train/*", summary="min")
+            run.define_metric("train/*", step_metric=STEP, summary="min")
+            run.define_metric("val/*", step_metric=STEP)
             run.define_metric("objective", summary=job.objective["direction"])
             yield TrackedRun(run, self.upload_rows)
 

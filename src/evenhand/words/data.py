@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import polars as pl
 from pydantic import Field
@@ -21,7 +21,14 @@ from evenhand.words.vocabulary import Vocabulary
 
 @configurable
 class WordData(TaskData):
-    """Subclasses write `files` and `parse`."""
+    """Word vectors and a lexicon. Subclasses write `files` and `parse`.
+
+    Each loader yields all the words as one batch: `words`, their unit `vectors`, [words, d], and
+    the lexicon matched to them. The module splits the neutral words by its seed.
+
+    Args:
+        output: The name of the file of debiased vectors, whose ending picks the format.
+    """
 
     task = "words"
     lexicon: LexiconSource = field(default_factory=LexiconFile)
@@ -41,6 +48,12 @@ class WordData(TaskData):
 
     def output_name(self) -> str:
         return self.output or "vectors.txt"
+
+    def after_training(self) -> list[str]:
+        return ["data.output"]
+
+    def batch(self, split: str) -> dict[str, Any]:
+        return vars(self.vocabulary) | {"known": self.known}
 
     def inputs(self) -> dict[str, list[Path]]:
         return {"lexicon": self.lexicon.files(), "vectors": self.files()}

@@ -12,20 +12,14 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from evenhand.console import track
+from evenhand.erasure.hard import equalize
+from evenhand.errors import InputError
 from evenhand.exports import write_manifest
-from evenhand.subspace import Eraser, component
+from evenhand.subspace import Eraser
 from evenhand.words.reading import Block
 from evenhand.words.vocabulary import Vocabulary
 
 TENSORS = "debiaser.safetensors"
-
-
-def equalize(vectors: Tensor, basis: Tensor) -> Tensor:
-    """Make a set's words differ only inside the subspace, at unit length."""
-    mean = vectors.mean(0)
-    shared = mean - component(mean, basis)
-    apart = normalize(component(vectors - mean, basis))
-    return shared + (1 - shared.square().sum()).clamp(min=0).sqrt() * apart
 
 
 @dataclass
@@ -44,42 +38,54 @@ class Protection:
             )
 
         return among(self.specific) | (
-            (vectors @ self.weights >= self.threshold) & ~among(self.neutral)
+            (vectors @ self.weights.to(vectors) >= self.threshold) & ~among(self.neutral)
         )
 
 
 @dataclass
 class Debiaser:
+    """Erases the words that the `protection` does not cover, and equalizes the listed sets."""
+
     eraser: Eraser
     basis: Tensor  # The bias subspace, inside which the `equalized` sets differ.
     protection: Protection
     equalized: list[list[str]]
     strength: float
 
-    def on(self, vocabulary: Vocabulary) -> "Debiased":
+    def on(self, vocabulary: Vocabulary, source: str = "the data") -> "Debiased":
+        theirs, ours = vocabulary.vectors.shape[1], self.basis.shape[1]
+        if theirs != ours:
+            raise InputError(f"{source} has {theirs} dimensions, and the run was fitted on {ours}")
         return Debiased(self, vocabulary)
 
-    def save(self, folder: Path) -> None:
+    def to_state(self) -> dict[str, Any]:
         kept = self.protection
         lists = {"specific": kept.specific, "neutral": kept.neutral, "equalized": self.equalized}
-        folder.mkdir(parents=True, exist_ok=True)
-        tensors = vars(self.eraser) | {"basis": self.basis, "classifier": kept.weights}
-        save_file(
-            {name: tensor.contiguous().clone() for name, tensor in tensors.items()},
-            folder / TENSORS,
+        return {
+            "tensors": vars(self.eraser) | {"basis": self.basis, "classifier": kept.weights},
+            "settings": {"strength": self.strength, "threshold": kept.threshold, **lists},
+        }
+
+    @classmethod
+    def from_state(cls, tensors: dict[str, Tensor], settings: dict[str, Any]) -> "Debiaser":
+        eraser = Eraser(tensors["read"], tensors["remove"], tensors["offset"])
+        protection = Protection(
+            settings["specific"], settings["neutral"], tensors["classifier"], settings["threshold"]
         )
-        write_manifest(folder, "words", strength=self.strength, threshold=kept.threshold, **lists)
+        return cls(
+            eraser, tensors["basis"], protection, settings["equalized"], settings["strength"]
+        )
+
+    def save(self, folder: Path, **others: Any) -> None:
+        state = self.to_state()
+        tensors = {name: each.contiguous().clone() for name, each in state["tensors"].items()}
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file(tensors, folder / TENSORS)
+        write_manifest(folder, "words", **state["settings"], **others)
 
     @classmethod
     def load(cls, folder: Path, manifest: dict[str, Any]) -> "Debiaser":
-        tensors = load_file(folder / TENSORS)
-        basis, weights = tensors.pop("basis"), tensors.pop("classifier")
-        protection = Protection(
-            manifest["specific"], manifest["neutral"], weights, manifest["threshold"]
-        )
-        return cls(
-            Eraser(**tensors), basis, protection, manifest["equalized"], manifest["strength"]
-        )
+        return cls.from_state(load_file(folder / TENSORS), manifest)
 
 
 class Debiased:
@@ -99,9 +105,8 @@ class Debiased:
         rows, originals = [row for members in sets for row in members], vocabulary.vectors
         self.slot = torch.full((len(originals),), -1)
         self.slot[rows] = torch.arange(len(rows))
-        equalized = torch.cat(
-            [originals[:0], *(equalize(originals[members], debiaser.basis) for members in sets)]
-        )
+        basis = debiaser.basis.to(originals)
+        equalized = torch.cat([originals[:0], *(equalize(originals[each], basis) for each in sets)])
         self.equalized = originals[rows].lerp(equalized, debiaser.strength)
 
     def __getitem__(self, rows: Any) -> Tensor:

@@ -1,9 +1,11 @@
 """Every metric of one set of vectors. Each is a value, or None and the reason."""
 
+from collections.abc import Callable
 from typing import Any
 
 from torch import Tensor
 
+from evenhand.erasure.probes import cluster_accuracy, probe_accuracy
 from evenhand.words import residual
 from evenhand.words.known import KnownWords
 from evenhand.words.residual import WordPool
@@ -39,22 +41,27 @@ def lexicon_metrics(vectors: Any, known: KnownWords, basis: Tensor) -> Metrics:
 
 
 def residual_metrics(vectors: Any, pool: WordPool, seed: int) -> Metrics:
-    rows, classes = pool.ends(residual.CLUSTERED_SHARE)
-    scores = {"cluster_accuracy": residual.cluster_accuracy(vectors[rows], classes, seed)}
-    rows, classes = pool.ends(residual.PROBED_SHARE)
-    for kernel in ("linear", "rbf"):
-        scores[f"{kernel}_probe"] = residual.probe_accuracy(vectors[rows], classes, kernel)
-    return {name: (value, residual.TOO_FEW) for name, value in scores.items()}
+    def measure(share: float, probe: Callable[..., float], option: Any) -> tuple[float | None, str]:
+        places, classes = pool.ends(share)
+        if not residual.is_enough(classes):
+            return None, residual.TOO_FEW
+        return probe(vectors[pool.rows[places]], classes, option), ""
+
+    return {
+        "cluster_accuracy": measure(residual.CLUSTERED_SHARE, cluster_accuracy, seed),
+        "linear_probe": measure(residual.PROBED_SHARE, probe_accuracy, "linear"),
+        "rbf_probe": measure(residual.PROBED_SHARE, probe_accuracy, "rbf"),
+    }
 
 
-def change_metrics(before: Tensor, after: Any, pool: WordPool) -> Metrics:
-    rows = pool.rows[:COMPARED_WORDS]
-    return {"similarity_kept": (similarity_kept(before[rows], after[rows]), residual.TOO_FEW)}
+def change_metrics(after: Any, pool: WordPool) -> Metrics:
+    kept = similarity_kept(pool.vectors[:COMPARED_WORDS], after[pool.rows[:COMPARED_WORDS]])
+    return {"similarity_kept": (kept, residual.TOO_FEW)}
 
 
-def tuning_metrics(before: Tensor, after: Any, pool: WordPool, seed: int) -> Metrics:
+def tuning_metrics(after: Any, pool: WordPool, seed: int) -> Metrics:
     """Figures that use no test set, and their `tradeoff`, which is the task's objective."""
-    metrics = residual_metrics(after, pool, seed) | change_metrics(before, after, pool)
+    metrics = residual_metrics(after, pool, seed) | change_metrics(after, pool)
     weights = {"similarity_kept": 1, "cluster_accuracy": -0.25, "linear_probe": -0.25}
     terms = [
         weight * value

@@ -1,5 +1,7 @@
 """Hard debiasing (Bolukbasi et al. 2016), and all that the other erasers share with it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,27 +10,44 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
+from evenhand.erasure import bias_subspace
 from evenhand.errors import InputError
 from evenhand.files.table_writing import write_table
 from evenhand.ranges import Count, Fraction, Natural
 from evenhand.subspace import Eraser
 from evenhand.task import TaskModule, configurable
 from evenhand.words import examples, metrics, plots, residual
+from evenhand.words.batches import Batch, Words, vocabulary_of
 from evenhand.words.data import WordData
-from evenhand.words.debiaser import Debiaser, Protection
-from evenhand.words.direction import bias_subspace
+from evenhand.words.debiaser import Debiased, Debiaser
 from evenhand.words.known import FREQUENT
-from evenhand.words.specific import MIN_SEEDS, fit_classifier
+from evenhand.words.residual import WordPool
+from evenhand.words.specific import TOO_FEW_SEEDS, find_specific
 from evenhand.words.utility import NOT_COVERED, Benchmarks
+from evenhand.words.vocabulary import Vocabulary
 from evenhand.words.writing import write_vectors
 
 
 @configurable
 class HardDebias(TaskModule):
-    """One training step fits it in closed form. Other methods change `fit_eraser`."""
+    """Fitted in closed form, on all the words of one epoch. Other methods change `fit_eraser`.
+
+    A batch is a dict of `words`, a list with the frequent ones first, and `vectors`, [words, d].
+    It can have a `lexicon`; the default is the shipped one for gender. Extra metrics are updated
+    with the neutral words' vectors `(after, before)`, both [words, d].
+
+    Args:
+        subspace: The defining sets' principal directions, or their mean difference.
+        k: How many directions; by default the lexicon's number.
+        strength: From 0, no change, to 1.
+        specific: Which words are left alone: the listed ones and those that a classifier finds,
+            the listed ones, or none.
+        equalize: Whether the lexicon's equalize sets are made to differ in the subspace alone.
+    """
 
     task = "words"
     objective = ("val/tradeoff", "max")
+    closed_form = True
     uses_gpu = False
 
     seed: Natural = 0
@@ -42,50 +61,75 @@ class HardDebias(TaskModule):
         super().__post_init__()
         if self.subspace == "mean" and (self.k or 1) > 1:
             raise InputError("model.subspace=mean gives one direction, so model.k must be 1")
+        self.debiaser: Debiaser | None = None
+        self.findings: dict[str, Any] = {}  # What the fit found besides the debiaser.
+        self.batches: list[Batch] = []
 
-    def build(self, data: WordData) -> None:
-        self.data, self.known, self.before = data, data.known, data.vocabulary.vectors
+    def after_training(self) -> list[str]:
+        return ["model.strength"]
 
-    def fit_eraser(self) -> Eraser:
+    def fit_eraser(self, pool: WordPool) -> Eraser:
+        """From `self.basis`, [k, d], and a third of the neutral words that no metric uses."""
         return Eraser.orthogonal(self.basis)
 
-    def training_step(self, *_: Any) -> None:
-        known = self.known
-        sets = self.before[torch.tensor(known.defining)]
-        basis, self.variance_shares = bias_subspace(sets, self.subspace, self.k or known.k)
-        self.basis: Tensor = torch.nn.Buffer(basis)
-        equalized = [known.words.gather(rows).to_list() for rows in known.equalize if self.equalize]
-        if any(len(words) - 1 > len(basis) for words in equalized):
-            raise InputError("equalizing would merge words: sets of n need model.k >= n - 1")
-        protection = self._find_specific()
-        self.pools = residual.thirds(self.data.vocabulary, known, protection, self.seed)
-        self.debiaser = Debiaser(self.fit_eraser(), basis, protection, equalized, self.strength)
-        self.after = self.debiaser.on(self.data.vocabulary)
-        self.details["explained_variance"] = self.variance_shares.tolist()
-        self.details["protected_words"] = int(self.after.is_kept.sum())
-        self.trainer.should_stop = True
+    def forward(self, vectors: Tensor, words: Sequence[str] | None = None) -> Tensor:
+        """The debiased unit vectors, [words, d]. Without `words`, none is on a lexicon's list."""
+        batch = {"vectors": vectors, "words": [""] * len(vectors) if words is None else words}
+        return self._debias(vocabulary_of([batch]))[:].to(vectors.device)
+
+    def predict_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
+        return self(batch["vectors"], batch.get("words"))
+
+    def training_step(self, batch: Batch, batch_idx: int) -> None:
+        self.batches.append(batch)
+        if self.trainer.is_last_batch or batch_idx + 1 >= self.trainer.num_training_batches:
+            self._fit(self._take_words())
+            self.trainer.should_stop = True
 
     def configure_optimizers(self) -> None:
         return None
 
-    def test_step(self, *_: Any) -> None:
-        benchmarks = Benchmarks(self.data.vocabulary)
+    def validation_step(self, batch: Batch, batch_idx: int) -> None:
+        if not self.trainer.sanity_checking:  # Nothing is fitted yet.
+            self.batches.append(batch)
+
+    def test_step(self, batch: Batch, batch_idx: int) -> None:
+        self.batches.append(batch)
+
+    def on_validation_epoch_end(self) -> None:
+        if self.batches:
+            words = self._take_words()
+            after, pool = self._debias(words.vocabulary), self._pools(words)["val"]
+            self._record("val", metrics.tuning_metrics(after, pool, self.seed))
+            self._record_user_metrics("val", after, pool)
+
+    def on_test_epoch_end(self) -> None:
+        self.words = vocabulary, known = self._take_words()
+        self.after, pool = self._debias(vocabulary), self._pools(self.words)["test"]
+        benchmarks = Benchmarks(vocabulary)
         # Removing more directions than the lexicon's must not change what is measured.
-        yardstick = self.basis[: self.known.k]
+        yardstick = self._fitted().basis[: known.k].to(vocabulary.vectors)
         for stage, vectors in self._stages().items():
-            self._record(stage, metrics.lexicon_metrics(vectors, self.known, yardstick))
-            self._record(stage, metrics.residual_metrics(vectors, self.pools["test"], self.seed))
-            self._record(
-                stage, {k: (v, NOT_COVERED) for k, v in benchmarks.scores(vectors).items()}
-            )
-        self._record("after", metrics.change_metrics(self.before, self.after, self.pools["test"]))
-        self._record(
-            "val", metrics.tuning_metrics(self.before, self.after, self.pools["val"], self.seed)
-        )
+            self._record(stage, metrics.lexicon_metrics(vectors, known, yardstick))
+            self._record(stage, metrics.residual_metrics(vectors, pool, self.seed))
+            scores = benchmarks.scores(vectors)
+            self._record(stage, {name: (score, NOT_COVERED) for name, score in scores.items()})
+        self._record("after", metrics.change_metrics(self.after, pool))
+        self._record_user_metrics("after", self.after, pool)
+        self.details = self.findings | {"protected_words": int(self.after.is_kept.sum())}
+        for name, rate in self.details.pop("classifier", {}).items():
+            self.record(f"classifier/{name}", rate, TOO_FEW_SEEDS)
+
+    def get_extra_state(self) -> dict[str, Any]:
+        return {"debiaser": self.debiaser and self.debiaser.to_state(), "findings": self.findings}
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        self.debiaser = state["debiaser"] and Debiaser.from_state(**state["debiaser"])
+        self.findings = state["findings"]
 
     def headline(self) -> list[str]:
         names = ("direct_bias", "cluster_accuracy", "wordsim353")
-        return [f"{stage}/{name}" for name in names for stage in self._stages()]
+        return [f"{stage}/{name}" for name in names for stage in ("before", "after")]
 
     def tradeoff(self) -> dict[str, str]:
         return {
@@ -95,21 +139,23 @@ class HardDebias(TaskModule):
         }
 
     def figures(self) -> dict[str, Figure]:
-        figures = {"explained_variance": plots.explained_variance(self.variance_shares)}
-        if rows := self.known.neutral:
-            before, after = (vectors[rows] @ self.basis[0] for vectors in self._stages().values())
-            words = self.known.words.gather(rows).to_list()
-            towards = self.known.words[self.known.defining[0][0]]
-            figures["neutral_words"] = plots.leaning(words, before, after, towards)
+        known, figures = self.words.known, {}
+        if shares := self.findings.get("explained_variance"):
+            figures["explained_variance"] = plots.explained_variance(torch.tensor(shares))
+        if rows := known.neutral:
+            direction = self._fitted().basis[0].to(self.words.vocabulary.vectors)
+            before, after = (vectors[rows] @ direction for vectors in self._stages().values())
+            names, towards = known.words.gather(rows).to_list(), known.words[known.defining[0][0]]
+            figures["neutral_words"] = plots.leaning(names, before, after, towards)
         return figures
 
     def rows(self) -> dict[str, pl.DataFrame]:
+        vocabulary, known = self.words
+        frequent = vocabulary.vectors[:FREQUENT], self.after[:FREQUENT]
         tables = {
-            "analogies": examples.analogies(self.known, self._stages()),
-            "distances": examples.distances(self.known, self._stages()),
-            "moved_most": examples.moved_most(
-                self.known.words, self.before[:FREQUENT], self.after[:FREQUENT]
-            ),
+            "analogies": examples.analogies(known, self._stages()),
+            "distances": examples.distances(known, self._stages()),
+            "moved_most": examples.moved_most(known.words, *frequent),
         }
         return {name: table for name, table in tables.items() if len(table)}
 
@@ -117,39 +163,51 @@ class HardDebias(TaskModule):
         return ["model", "analogies.csv", "distances.csv", "moved_most.csv", data.output_name()]
 
     def export(self, folder: Path) -> None:
-        self.debiaser.save(folder / "model")
+        data, shape = self.datamodule(), self.words.vocabulary.vectors.shape
+        self._fitted().save(folder / "model", findings=self.findings)
         for name, table in self.rows().items():
             write_table(table, folder / f"{name}.csv")
-        write_vectors(
-            folder / self.data.output_name(),
-            self.after.blocks(),
-            self.before.shape,
-            self.data.has_header(),
-        )
+        write_vectors(folder / data.output_name(), self.after.blocks(), shape, data.has_header())
 
-    def _find_specific(self) -> Protection:
-        known = self.known
-        listed = [] if self.specific == "none" else known.specific_words()
-        neutral = known.words.gather(known.neutral).to_list()
-        protection = Protection(listed, neutral, torch.zeros(self.before.shape[1]), threshold=1.0)
-        if self.specific != "classifier":
-            return protection
-        is_seed = protection.covers(known.words, self.before)
-        rows = is_seed.index_fill(0, torch.arange(min(FREQUENT, len(is_seed))), True)
-        if min(int(is_seed.sum()), int((rows & ~is_seed).sum())) < MIN_SEEDS:
-            why = f"it needs {MIN_SEEDS} words of each kind, so only the listed ones are protected"
-            self._record("classifier", dict.fromkeys(["precision", "recall"], (None, why)))
-            return protection
-        classifier = fit_classifier(self.before[rows].numpy(), is_seed[rows].numpy(), self.seed)
-        self.record("classifier/precision", classifier.precision)
-        self.record("classifier/recall", classifier.recall)
-        return Protection(
-            listed, neutral, torch.from_numpy(classifier.weights), classifier.threshold
-        )
+    def load_export(self, folder: Path, manifest: dict[str, Any]) -> None:
+        self.debiaser, self.findings = Debiaser.load(folder, manifest), manifest.get("findings", {})
+
+    def _fit(self, words: Words) -> None:
+        vocabulary, known = words
+        sets = vocabulary.vectors[torch.tensor(known.defining)]
+        self.basis, shares = bias_subspace(sets, self.subspace, self.k or known.k)
+        equalized = [known.words.gather(rows).to_list() for rows in known.equalize if self.equalize]
+        if any(len(members) - 1 > len(self.basis) for members in equalized):
+            raise InputError("equalizing would merge words: sets of n need model.k >= n - 1")
+        protection, rates = find_specific(vocabulary, known, self.specific, self.seed)
+        self.findings = {"explained_variance": shares.tolist(), "classifier": rates}
+        eraser = self.fit_eraser(residual.thirds(vocabulary, known, protection, self.seed)["fit"])
+        self.debiaser = Debiaser(eraser, self.basis, protection, equalized, self.strength)
+
+    def _fitted(self) -> Debiaser:
+        if self.debiaser is None:
+            raise InputError("the model is not fitted; call trainer.fit first")
+        return replace(self.debiaser, strength=self.strength)
+
+    def _debias(self, vocabulary: Vocabulary) -> Debiased:
+        return self._fitted().on(vocabulary)
+
+    def _take_words(self) -> Words:
+        batches, self.batches = self.batches, []
+        return Words.of(batches)
+
+    def _pools(self, words: Words) -> dict[str, WordPool]:
+        return residual.thirds(*words, self._fitted().protection, self.seed)
 
     def _stages(self) -> dict[str, Any]:
-        return {"before": self.before, "after": self.after}
+        return {"before": self.words.vocabulary.vectors, "after": self.after}
 
     def _record(self, stage: str, scores: metrics.Metrics) -> None:
         for name, (value, why_undefined) in scores.items():
             self.record(f"{stage}/{name}", value, why_undefined)
+
+    def _record_user_metrics(self, stage: str, after: Debiased, pool: WordPool) -> None:
+        if len(self.user_metrics):
+            self.user_metrics.reset()
+            self.user_metrics.update(after[pool.rows].to(self.device), pool.vectors.to(self.device))
+            self.record_all(stage, self.user_metrics)

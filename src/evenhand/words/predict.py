@@ -5,14 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
-import torch
-from torch.nn.functional import normalize
 
-from evenhand.errors import InputError
 from evenhand.files.paths import existing_file
 from evenhand.prediction import FilePredictor, Scores
-from evenhand.words.debiaser import Debiased, Debiaser
+from evenhand.words.batches import vocabulary_of
+from evenhand.words.debiaser import Debiaser
 from evenhand.words.reading import VectorFile, cut_words_note
 from evenhand.words.vocabulary import Vocabulary
 from evenhand.words.writing import write_vectors
@@ -24,13 +21,8 @@ class Predictor(FilePredictor):
 
     def predict(self, words: list[str], vectors: np.ndarray) -> np.ndarray:
         """The debiased unit vectors, [words, d]."""
-        matrix = torch.tensor(np.asarray(vectors, dtype=np.float32))
-        if matrix.ndim != 2 or len(matrix) != len(words) or not matrix.isfinite().all():
-            raise InputError("expected one row of finite numbers for each word")
-        vocabulary = Vocabulary(
-            pl.Series(words, dtype=pl.String), normalize(matrix), ~matrix.any(1)
-        )
-        return self._debias(vocabulary, "the array")[:].numpy()
+        vocabulary = vocabulary_of([{"words": words, "vectors": np.array(vectors, np.float32)}])
+        return self.debiaser.on(vocabulary, "the array")[:].numpy()
 
     def output_name(self, source: Path) -> str:
         suffix = VectorFile(existing_file(source)).suffix()
@@ -42,13 +34,7 @@ class Predictor(FilePredictor):
         with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
             Vocabulary.store(file.blocks(), Path(scratch))
             vocabulary = Vocabulary.open(Path(scratch))
-            blocks = self._debias(vocabulary, str(source)).blocks()
+            blocks = self.debiaser.on(vocabulary, str(source)).blocks()
             write_vectors(output, blocks, vocabulary.vectors.shape, file.has_header)
         note = cut_words_note(vocabulary.words)
         return Scores(notes={source.name: note} if note else {})
-
-    def _debias(self, vocabulary: Vocabulary, source: str) -> Debiased:
-        theirs, ours = vocabulary.vectors.shape[1], self.debiaser.basis.shape[1]
-        if theirs != ours:
-            raise InputError(f"{source} has {theirs} dimensions, and the run was fitted on {ours}")
-        return self.debiaser.on(vocabulary)

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import IO
 
@@ -124,8 +125,8 @@ class VectorFile:
                 vectors.append(block[space + 1 : start])
             block = block[start:]
             matrix = np.frombuffer(bytearray().join(vectors), "<f4").reshape(-1, width)
-            for row in np.flatnonzero(~np.isfinite(matrix).all(1)).tolist():
-                raise self._error(done + row + 1, "the vector holds NaN or infinity", "word")
+            if len(broken := np.flatnonzero(~np.isfinite(matrix).all(1))):
+                raise self._error(done + broken[0] + 1, "the vector holds NaN or infinity", "word")
             done += len(words)
             yield pl.Series(words, dtype=pl.String), matrix
         if block.strip():
@@ -215,4 +216,4 @@ def _are_numbers(line: bytes) -> list[bool]:
 
 
 def _count_last_numbers(line: bytes) -> int:
-    return [*reversed(_are_numbers(line)), False].index(False)
+    return sum(takewhile(bool, reversed(_are_numbers(line))))

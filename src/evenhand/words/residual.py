@@ -1,15 +1,12 @@
-"""Bias that survives the projection (Gonen and Goldberg 2019). Chance, 1 / classes, is ideal."""
+"""The neutral words in which bias that survives is sought (Gonen and Goldberg 2019)."""
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
-from scipy.optimize import linear_sum_assignment
-from sklearn.cluster import KMeans
-from sklearn.svm import SVC
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from evenhand.errors import InputError
 from evenhand.subspace import centred_sets
 from evenhand.words.debiaser import Protection
 from evenhand.words.known import FREQUENT, KnownWords
@@ -24,17 +21,24 @@ TOO_FEW = f"too few neutral words: each class needs {MIN_PER_CLASS} among the mo
 class WordPool:
     """Neutral words, with how far each leaned towards each class before debiasing."""
 
-    rows: Tensor
+    rows: Tensor  # [words], their places in the vocabulary
+    vectors: Tensor  # [words, d], before debiasing
     leaning: Tensor  # [words, classes]
 
     def ends(self, share: float, least: int = 0) -> tuple[Tensor, Tensor]:
-        """The rows of the `share` of words that lean most to each class, and their classes."""
+        """The places in the pool of the `share` that lean most to each class, and their classes."""
         words, classes = self.leaning.shape
         count = min(max(round(share * words), least), words // classes)
         own = self.leaning.where(self.leaning == self.leaning.amax(1, keepdim=True), -torch.inf)
-        return self.rows[own.topk(count, dim=0).indices.T.flatten()], torch.arange(
-            classes
-        ).repeat_interleave(count)
+        places = own.topk(count, dim=0).indices.T.flatten()
+        return places, torch.arange(classes).repeat_interleave(count)
+
+    def most_biased(self, share: float) -> tuple[Tensor, Tensor]:
+        """Vectors and classes to fit on: those of `ends`, and enough of each class."""
+        places, classes = self.ends(share, least=MIN_PER_CLASS)
+        if not is_enough(classes):
+            raise InputError(f"this method cannot be fitted on {TOO_FEW}")
+        return self.vectors[places], classes
 
 
 def thirds(
@@ -51,31 +55,10 @@ def thirds(
     order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(seed))
     parts = (rows[part].sort().values for part in order.tensor_split(3))
     return {
-        name: WordPool(part, vectors[part] @ normalize(axes).T)
+        name: WordPool(part, vectors[part], vectors[part] @ normalize(axes).T)
         for name, part in zip(("fit", "val", "test"), parts, strict=True)
     }
 
 
-def cluster_accuracy(vectors: Tensor, classes: Tensor, seed: int) -> float | None:
-    """How well k-means finds the classes again."""
-    if not _is_enough(classes):
-        return None
-    count = int(classes.max()) + 1
-    clusters = KMeans(count, n_init=10, random_state=seed).fit_predict(vectors.numpy())
-    table = np.bincount(clusters * count + classes.numpy(), minlength=count**2).reshape(
-        count, count
-    )
-    return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(classes))
-
-
-def probe_accuracy(vectors: Tensor, classes: Tensor, kernel: str) -> float | None:
-    """The accuracy of a classifier that learns the classes from every fifth word."""
-    if not _is_enough(classes):
-        return None
-    x, y, is_taught = vectors.numpy(), classes.numpy(), np.arange(len(classes)) % 5 == 0
-    probe = SVC(kernel=kernel).fit(x[is_taught], y[is_taught])
-    return float(probe.score(x[~is_taught], y[~is_taught]))
-
-
-def _is_enough(classes: Tensor) -> bool:
+def is_enough(classes: Tensor) -> bool:
     return len(classes) > 0 and int(classes.bincount().min()) >= MIN_PER_CLASS

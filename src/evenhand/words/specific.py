@@ -4,13 +4,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import LinearSVC
 
+from evenhand.words.debiaser import Protection
+from evenhand.words.known import FREQUENT, KnownWords
+from evenhand.words.vocabulary import Vocabulary
+
 FOLDS = 3
 MIN_SEEDS = 15
 OTHER_WORDS = 12_000
+TOO_FEW_SEEDS = f"it needs {MIN_SEEDS} words of each kind, so only the listed ones are protected"
 
 
 @dataclass
@@ -21,6 +27,25 @@ class Classifier:
     threshold: float
     precision: float
     recall: float
+
+
+def find_specific(
+    vocabulary: Vocabulary, known: KnownWords, method: str, seed: int
+) -> tuple[Protection, dict[str, float | None]]:
+    """The words to leave alone, and the classifier's precision and recall if there is to be one."""
+    vectors = vocabulary.vectors
+    listed = [] if method == "none" else known.specific_words()
+    neutral = known.words.gather(known.neutral).to_list()
+    by_list = Protection(listed, neutral, torch.zeros(vectors.shape[1]), threshold=1.0)
+    if method != "classifier":
+        return by_list, {}
+    is_seed = by_list.covers(known.words, vectors)
+    rows = is_seed.index_fill(0, torch.arange(min(FREQUENT, len(is_seed))), True)
+    if min(int(is_seed.sum()), int((rows & ~is_seed).sum())) < MIN_SEEDS:
+        return by_list, {"precision": None, "recall": None}
+    found = fit_classifier(vectors[rows].numpy(), is_seed[rows].numpy(), seed)
+    protection = Protection(listed, neutral, torch.from_numpy(found.weights), found.threshold)
+    return protection, {"precision": found.precision, "recall": found.recall}
 
 
 def fit_classifier(vectors: np.ndarray, is_seed: np.ndarray, seed: int) -> Classifier:

@@ -38,7 +38,7 @@ def _write_text(stream: IO[bytes], block: Block) -> None:
 
 def _write_binary(stream: IO[bytes], block: Block) -> None:
     words, vectors = block
-    for word in words.filter(words.str.contains(" ")):
+    if word := words.filter(words.str.contains(" ")).first():
         raise InputError(f"the binary format cannot hold the word {word!r}; write text instead")
     rows = zip(words, vectors.astype("<f4"), strict=True)
     stream.write(b"".join(b"%s %s\n" % (word.encode(), vector.tobytes()) for word, vector in rows))

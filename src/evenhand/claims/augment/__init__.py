@@ -1,15 +1,17 @@
 """New training rows, written from the existing ones."""
 
 import random
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from evenhand.code_identity import code_hash
 from evenhand.files.cache import cached
 from evenhand.files.paths import content_hash, digest
 from evenhand.ranges import Count, Natural
+from evenhand.specs import to_spec
 
 Row = tuple[str, str, str]  # claim, evidence, label
 SCHEMA = dict.fromkeys(["claim", "evidence", "label"], pl.String)
@@ -41,7 +43,7 @@ class Augmenter:
             pl.DataFrame(rows, SCHEMA, orient="row").write_parquet(file)
 
         files = [content_hash(paths) for paths in self.inputs().values()]
-        key = [repr(type(self)), asdict(self), files, digest(sources)]
+        key = [to_spec(self), code_hash([type(self)]), files, digest(sources)]
         written = pl.read_parquet(cached("augment", key, write))
         pair = ["claim", "evidence"]
         new = written.unique(pair, keep="first", maintain_order=True)

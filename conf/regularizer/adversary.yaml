@@ -1,0 +1,5 @@
+defaults:
+  - none
+
+adversary:
+  _target_: evenhand.graphs.gap_terms.Adversary

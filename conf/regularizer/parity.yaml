@@ -1,0 +1,5 @@
+defaults:
+  - none
+
+parity:
+  _target_: evenhand.graphs.gap_terms.Parity

@@ -1,0 +1,24 @@
+"""How much of the classes is left in some vectors. Chance, 1 / classes, is ideal."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.cluster import KMeans
+from sklearn.svm import SVC
+from torch import Tensor
+
+
+def cluster_accuracy(vectors: Tensor, classes: Tensor, seed: int) -> float:
+    """How well k-means finds the classes again."""
+    x, y = vectors.cpu().numpy(), classes.cpu().numpy()
+    count = int(y.max()) + 1
+    clusters = KMeans(count, n_init=10, random_state=seed).fit_predict(x)
+    table = np.bincount(clusters * count + y, minlength=count**2).reshape(count, count)
+    return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(y))
+
+
+def probe_accuracy(vectors: Tensor, classes: Tensor, kernel: str) -> float:
+    """The accuracy of an SVM that learns the classes from every fifth row."""
+    x, y = vectors.cpu().numpy(), classes.cpu().numpy()
+    is_taught = np.arange(len(y)) % 5 == 0
+    probe = SVC(kernel=kernel).fit(x[is_taught], y[is_taught])
+    return float(probe.score(x[~is_taught], y[~is_taught]))

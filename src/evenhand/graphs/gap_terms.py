@@ -1,0 +1,83 @@
+"""Regularizers that aim at the fairness gaps themselves."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call
+from torch.nn.functional import cross_entropy, normalize
+from torch_geometric.data import Data
+
+from evenhand.graphs.graph import edge_keys, pair_ends
+from evenhand.graphs.ids import UNKNOWN
+from evenhand.graphs.sparse import pair_scores
+from evenhand.graphs.terms import Outputs
+from evenhand.ranges import Count, Weight
+
+SHARPNESS = 4  # One standard deviation above the mean score is a prediction of 0.98.
+
+
+@dataclass
+class Parity:
+    """The square of a differentiable mixed demographic parity gap.
+
+    The gap is the mean prediction within groups less that across them, with edges and non-edges
+    counting equally, as in the test. It is over all training edges, since those that FairDrop
+    keeps have another mix. A prediction is the sigmoid of a standardised score, so that shrinking
+    all the scores gains nothing.
+    """
+
+    weight: Weight = 1.0
+
+    def __call__(self, outputs: Outputs, batch: Data) -> Tensor:
+        z = outputs[-1]
+        edges = pair_ends(edge_keys(batch.training_index, len(z)), len(z))
+        non_edges = batch.edge_label_index[:, batch.edge_label == 0]
+        pairs = torch.cat([edges, non_edges], 1)
+        scores, groups = pair_scores(z, pairs), batch.groups[pairs]
+        counts = edges.shape[1], non_edges.shape[1]
+        shares = torch.cat([scores.new_full([count], 0.5 / count) for count in counts])
+        centred = scores - (shares * scores).sum()
+        spread = (shares * centred.square()).sum().clamp(min=1e-12).sqrt()
+        predictions = (SHARPNESS * centred / spread).sigmoid()
+        is_known, is_same = groups.amin(0) != UNKNOWN, groups[0] == groups[1]
+        within, across = shares * (is_known & is_same), shares * (is_known & ~is_same)
+        if not (within.any() and across.any()):
+            return z.new_zeros(())
+        gap = (predictions * (within / within.sum() - across / across.sum())).sum()
+        return self.weight * gap.square()
+
+
+class Adversary(nn.Module):
+    """A small network learns each node's group from its embedding, and the encoder learns to
+    leave it no better off than with the groups' shares alone.
+
+    Args:
+        weight: That of the encoder's term: the cross-entropy from the shares to the guess, less
+            its least value.
+        width: That of the adversary's hidden layer.
+    """
+
+    def __init__(self, weight: Weight = 0.1, width: Count = 64) -> None:
+        super().__init__()
+        self.weight, self.width = weight, width
+
+    def build(self, width: int, num_groups: int) -> None:
+        self.num_groups = max(num_groups, 2)
+        self.network = nn.Sequential(
+            nn.Linear(width, self.width), nn.ReLU(), nn.Linear(self.width, self.num_groups)
+        )
+
+    def forward(self, outputs: Outputs, batch: Data) -> Tensor:
+        is_known = batch.groups != UNKNOWN
+        if not is_known.any():
+            return outputs[-1].new_zeros(())
+        # At a fixed length, so that the encoder cannot hide the groups by shrinking.
+        z = normalize(outputs[-1][is_known]) * outputs[-1].shape[1] ** 0.5
+        groups = batch.groups[is_known]
+        own_loss = cross_entropy(self.network(z.detach()), groups)
+        frozen = {name: value.detach() for name, value in self.network.named_parameters()}
+        guesses = functional_call(self.network, frozen, z).log_softmax(1)
+        shares = groups.bincount(minlength=self.num_groups) / len(groups)
+        divergence = (torch.xlogy(shares, shares) - shares * guesses).sum(1).mean()
+        return own_loss + self.weight * divergence

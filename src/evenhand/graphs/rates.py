@@ -1,0 +1,81 @@
+"""How often links are predicted, in each group of pairs (Spinelli et al. 2021)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from evenhand.graphs.ids import UNKNOWN
+
+MIN_SUPPORT = 10
+Grouping = Literal["mixed", "group", "subgroup"]
+GROUPINGS: tuple[Grouping, ...] = ("mixed", "group", "subgroup")
+TOO_FEW = f"fewer than two groups of pairs have the {MIN_SUPPORT} pairs that a rate needs"
+
+
+@dataclass
+class Rates:
+    """For each group of pairs, the counts of [non-edges, edges] x [not predicted, predicted]."""
+
+    counts: Tensor
+
+    @classmethod
+    def of(cls, grouping: Grouping, predicted: Tensor, labels: Tensor, groups: Tensor) -> "Rates":
+        """`groups` is [2, pairs]. Pairs with an end of unknown group are left out."""
+        low, high = groups[0].minimum(groups[1]), groups[0].maximum(groups[1])
+        known, size = low != UNKNOWN, max(int(high.max()) + 1, 1)
+        low, high = low[known], high[known]
+        outcome = (2 * labels.long() + predicted.long())[known]
+        if grouping == "group":
+            keys, outcome = torch.cat([low, high]), outcome.repeat(2)
+        elif grouping == "mixed":
+            keys, size = (low != high).long(), 2
+        elif grouping == "subgroup":
+            keys, size = low * size + high, size * size
+        else:
+            raise ValueError(f"grouping should be one of {GROUPINGS}, not {grouping}")
+        return cls((4 * keys + outcome).bincount(minlength=4 * size).view(-1, 2, 2).cpu())
+
+    def positive_rate(self) -> Tensor:
+        return _rate(self.counts.sum(1))
+
+    def true_positive_rate(self) -> Tensor:
+        return _rate(self.counts[:, 1])
+
+    def false_positive_rate(self) -> Tensor:
+        return _rate(self.counts[:, 0])
+
+    def demographic_parity(self) -> Tensor:
+        """The range of the positive rates."""
+        return _range(self.positive_rate())
+
+    def equalized_odds(self) -> Tensor:
+        """The larger of the ranges of the true and of the false positive rates."""
+        return _range(self.true_positive_rate()).maximum(_range(self.false_positive_rate()))
+
+    def support(self) -> dict[str, int]:
+        """How many groups of pairs there are, and how many of them have each rate."""
+        rates = {
+            "positive_rate": self.positive_rate(),
+            "tpr": self.true_positive_rate(),
+            "fpr": self.false_positive_rate(),
+        }
+        present = {
+            "pairs": int(self.counts.sum()),
+            "groups": int(self.counts.sum((1, 2)).count_nonzero()),
+        }
+        return present | {
+            f"groups_with_{name}": int(rate.isfinite().sum()) for name, rate in rates.items()
+        }
+
+
+def _rate(counts: Tensor) -> Tensor:
+    total = counts.sum(1)
+    return (counts[:, 1].double() / total).where(total >= MIN_SUPPORT, torch.nan)
+
+
+def _range(rates: Tensor) -> Tensor:
+    """NaN unless two groups have a rate."""
+    rates = rates[rates.isfinite()]
+    return rates.max() - rates.min() if len(rates) > 1 else rates.new_tensor(torch.nan)

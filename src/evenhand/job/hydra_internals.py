@@ -1,0 +1,96 @@
+"""All that Evenhand needs of Hydra's internals: its command line, and its config loader."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from hydra._internal import hydra as application
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import _run_hydra, get_args_parser
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import ConfigCompositionException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from evenhand.job.overrides import key_of
+from evenhand.usage import CONF
+
+
+def argument_parser() -> ArgumentParser:
+    return get_args_parser()
+
+
+def run_hydra(options: Namespace, parser: ArgumentParser, job: Callable[[DictConfig], Any]) -> None:
+    application.ConfigLoaderImpl = SweepLoader  # type: ignore[misc,assignment]
+    try:
+        _run_hydra(options, parser, job, str(CONF), "config")
+    finally:
+        application.ConfigLoaderImpl = ConfigLoaderImpl  # type: ignore[misc]
+
+
+def unknown_key(error: Exception) -> str | None:
+    """The key or group that an override names and the config lacks, if that is the error."""
+    match = re.search(r"Could not override '([^']+)'", str(error))
+    return match[1] if match else None
+
+
+class SweepLoader(ConfigLoaderImpl):
+    """Lets a sweep's job do without an override that is meant for another of the swept options.
+
+    So `model=mine,gcn model.lr=0.01` runs although `mine` has no `lr`. A key that none of the
+    options has is still an error.
+    """
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.options: list[str] = []  # Each option of each swept group, as an override.
+        self.shared: set[str] = set()
+
+    def load_configuration(  # type: ignore[override]
+        self, config_name: str | None, overrides: list[str], run_mode: RunMode, **others: Any
+    ) -> DictConfig:
+        if run_mode == RunMode.MULTIRUN and not self.options:
+            self.options = self._swept_options(overrides)
+        kept = list(overrides)
+        while True:
+            try:
+                config = super().load_configuration(config_name, kept, run_mode, **others)
+                break
+            except ConfigCompositionException as error:
+                key = unknown_key(error)
+                rest = [word for word in kept if key_of(word) != key]
+                if not (key and rest != kept and self._is_shared(key, config_name, kept)):
+                    raise
+                kept = rest
+        record = config.hydra.overrides
+        record.task = [word for word in overrides if word not in record.hydra]
+        return config
+
+    def _swept_options(self, overrides: list[str]) -> list[str]:
+        return [
+            f"{override.get_key_element()}={option}"
+            for override in OverridesParser.create(self).parse_overrides(overrides)
+            if override.is_discrete_sweep() and self.repository.group_exists(override.key_or_group)
+            for option in override.sweep_string_iterator()
+        ]
+
+    def _is_shared(self, key: str, config_name: str | None, overrides: list[str]) -> bool:
+        deciding = ("model", "experiment", "hydra.searchpath")
+        context = [word for word in overrides if key_of(word) in deciding]
+        for option in self.options:
+            if key in self.shared:
+                break
+            words = [word for word in context if key_of(word) != key_of(option)]
+            with suppress(ConfigCompositionException):
+                config = super().load_configuration(config_name, [*words, option], RunMode.MULTIRUN)
+                if key in config.hydra.runtime.choices or _has_key(config, key):
+                    self.shared.add(key)
+        return key in self.shared
+
+
+def _has_key(config: DictConfig, key: str) -> bool:
+    parent, _, name = key.rpartition(".")
+    node = OmegaConf.select(config, parent)
+    return isinstance(node, DictConfig) and name in list(node)

@@ -1,0 +1,71 @@
+"""The classes and functions that the settings name in `_target_`."""
+
+import gc
+import inspect
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from hydra.utils import get_object
+
+from evenhand.errors import InputError, describe
+from evenhand.specs import TARGET
+
+
+def load_libraries() -> None:
+    """Import torch and Lightning, and keep their many objects out of every later collection."""
+    if gc.get_freeze_count():
+        return
+    # joblib shares the cores out through this variable, which polars does not read.
+    if threads := os.environ.get("OMP_NUM_THREADS"):
+        os.environ.setdefault("POLARS_MAX_THREADS", threads)
+    # Huge pages for large tensors, which a big graph allocates anew in every step.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    gc.disable()
+    try:
+        import evenhand.task  # noqa: F401
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def has_target(node: Any) -> bool:
+    return isinstance(node, dict) and bool(node.get(TARGET))
+
+
+def target_of(node: dict[str, Any], name: str) -> Any:
+    load_libraries()
+    try:
+        return get_object(node[TARGET])
+    except (ImportError, KeyError, ValueError) as error:
+        cause = describe(error.__cause__ or error)
+        raise InputError(
+            f"{name}._target_={node.get(TARGET)} cannot be imported ({cause})"
+        ) from None
+
+
+def all_targets(node: Any) -> Iterator[Any]:
+    if has_target(node):
+        yield target_of(node, "")
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from all_targets(child)
+
+
+def parameters_of(target: Any) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(target).parameters
+
+
+def takes(target: Any, key: str) -> bool:
+    parameters = parameters_of(target)
+    return key in parameters or any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+
+
+def argument_names(target: Any) -> set[str]:
+    """Those that it names. A class that passes `**kwargs` on also has its parent's."""
+    names = set(parameters_of(target))
+    if inspect.isclass(target) and takes(target, "") and target.__mro__[1] is not object:
+        with suppress(ValueError):  # A built-in has no signature.
+            names |= argument_names(target.__mro__[1])
+    return names

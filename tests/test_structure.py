@@ -1,0 +1,40 @@
+import ast
+import graphlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import evenhand
+
+SOURCE = Path(evenhand.__file__).parent
+
+
+def imports_of(file):
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+
+
+def test_the_job_has_no_import_cycle_and_knows_no_task():
+    graph = {f"evenhand.job.{file.stem}": set(imports_of(file)) for file in SOURCE.glob("job/*.py")}
+    graphlib.TopologicalSorter(graph).prepare()
+    tasks = ("evenhand.words", "evenhand.graphs", "evenhand.claims")
+    assert not [name for names in graph.values() for name in names if name.startswith(tasks)]
+
+
+def test_erasure_needs_no_task():
+    names = {name for file in SOURCE.glob("erasure/*.py") for name in imports_of(file)}
+    own = {name.split(".")[1] for name in names if name.startswith("evenhand.")}
+    assert own == {"erasure", "errors", "subspace"}
+
+
+def test_the_gpu_tests_hold_on_the_cpu_without_hydra_or_wandb():
+    code = (
+        "import sys, pytest; sys.exit(pytest.main() or bool({'hydra', 'wandb'} & {*sys.modules}))"
+    )
+    file = Path(__file__).with_name("test_gpu.py")
+    command = [sys.executable, "-c", code, file, "-q", "-m", "gpu", "-p", "no:hydra_pytest"]
+    environment = os.environ | {"EVENHAND_TEST_DEVICE": "cpu", "HF_HUB_OFFLINE": "1"}
+    finished = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert finished.returncode == 0 and "skipped" not in finished.stdout, finished.stdout
