@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/evenhand -m model=hard_debias,gfame_pp,cffv
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .

@@ -153,6 +153,26 @@ def test_other_ways_to_run(model, data_of, arguments):
         assert scores.dtype == torch.float64 and scores.isfinite().all()
 
 
+@pytest.mark.parametrize("kind", [Reweighting])
+def test_loaders_replace_the_data_module_of_an_earlier_call(model, data_of):
+    runner, (train, val, _) = trainer(max_epochs=1), own_loaders(other := data_of(1))
+    runner.validate(model, datamodule=data_of(), verbose=False)
+    runner.fit(model, train, val)
+    assert set(model.row_weights) == set(other.sets["train"].select("claim", "label").rows())
+
+
+@every_task
+def test_lightnings_own_checkpoints_test_and_resume(model, data_of):
+    data, quiet = data_of(), {"logger": False, "enable_progress_bar": False}
+    runner = Trainer(max_epochs=1, **quiet)
+    runner.fit(model, datamodule=data)
+    expected = runner.test(model, datamodule=data, verbose=False)
+    assert runner.test(datamodule=data, ckpt_path="best", verbose=False) == expected
+    longer = Trainer(max_epochs=2, **quiet)
+    longer.fit(model, datamodule=data, ckpt_path=runner.checkpoint_callback.best_model_path)
+    assert longer.current_epoch == 2
+
+
 class Seen(Callback):
     def __init__(self):
         self.batches = []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from pytorch_lightning import Trainer
+from pytorch_lightning import LightningDataModule, Trainer
 from pytorch_lightning.utilities.combined_loader import CombinedLoader
 from torch.utils.data import DataLoader, Dataset, Sampler
 
@@ -27,13 +27,13 @@ def each_batch(loaders: Any) -> Iterator[Any]:
 
 def running_loaders(trainer: Trainer) -> Any:
     """The loaders that the running call was given. In `setup`, Lightning does not show them yet."""
-    loops = {
-        "fit": trainer.fit_loop,
-        "validate": trainer.validate_loop,
-        "test": trainer.test_loop,
-        "predict": trainer.predict_loop,
-    }
-    return loops[trainer.state.fn.value]._data_source.dataloader()  # type: ignore[union-attr,attr-defined]
+    return _data_source(trainer).dataloader()
+
+
+def running_datamodule(trainer: Trainer) -> LightningDataModule | None:
+    """`trainer.datamodule` can be that of an earlier call, if this one was given loaders."""
+    source = _data_source(trainer).instance
+    return source if isinstance(source, LightningDataModule) else None
 
 
 def training_position(trainer: Trainer | None) -> tuple[int, int]:
@@ -41,6 +41,16 @@ def training_position(trainer: Trainer | None) -> tuple[int, int]:
     if trainer is None or not trainer.training:
         return 0, 0
     return trainer.current_epoch, trainer.fit_loop.epoch_loop.batch_progress.current.ready
+
+
+def _data_source(trainer: Trainer) -> Any:
+    loops: dict[Any, Any] = {
+        "fit": trainer.fit_loop,
+        "validate": trainer.validate_loop,
+        "test": trainer.test_loop,
+        "predict": trainer.predict_loop,
+    }
+    return loops[getattr(trainer.state.fn, "value", None)]._data_source
 
 
 def _unchanged(batch: Any) -> Any:

@@ -14,7 +14,7 @@ from torch import Tensor
 from torchmetrics import Metric, MetricCollection
 
 from evenhand.errors import InputError
-from evenhand.loading import ready_batches
+from evenhand.loading import ready_batches, running_datamodule
 from evenhand.specs import from_spec, to_spec
 
 T = TypeVar("T")
@@ -197,8 +197,8 @@ class TaskModule(LightningModule):
             self.built = True
 
     def datamodule(self) -> Any:
-        """That of the running call, or None."""
-        return self.trainer.datamodule  # type: ignore[attr-defined]
+        """That of the trainer's running or last call, or None."""
+        return running_datamodule(self.trainer)
 
     def is_fitting(self) -> bool:
         try:

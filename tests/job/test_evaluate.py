@@ -118,7 +118,7 @@ def test_runs_of_the_first_release_evaluate_or_say_what_they_lack(run, evaluate,
     assert evaluate(STORED / "claims").metrics == pytest.approx(stored, abs=1e-6)
     assert "has embeddings but no weights" in error_of("evaluate", STORED / "graphs")
     stored = Result.read(STORED / "graphs").metrics
-    assert run("repeat", str(STORED / "graphs")).metrics == pytest.approx(stored, abs=0.02)
+    assert run("repeat", str(STORED / "graphs")).metrics == pytest.approx(stored, abs=1e-3)
 
 
 @pytest.fixture

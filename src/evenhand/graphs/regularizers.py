@@ -15,6 +15,7 @@ from evenhand.graphs.sparse import adjacency
 from evenhand.graphs.terms import Outputs, Regularizers
 from evenhand.ranges import Count, Positive, Weight
 
+# Results of version 0.1.0 name `Regularizers` by this module.
 __all__ = ["EmbeddingDiversity", "ExpertDiversity", "LayerDiversity", "Regularizers"]
 
 

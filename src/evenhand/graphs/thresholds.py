@@ -23,7 +23,7 @@ class Thresholds:
 
 def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
     """The threshold of highest accuracy when edges and non-edges are equally common."""
-    order = np.argsort(scores, kind="stable")
+    order = np.argsort(scores)
     scores, labels = scores[order].astype(float), labels[order]
     gain = np.cumsum(~labels) / (~labels).sum() - np.cumsum(labels) / labels.sum()
     following = np.append(scores[1:], scores[-1] + 1)

@@ -17,6 +17,8 @@ from omegaconf import DictConfig, OmegaConf
 from evenhand.job.overrides import key_of
 from evenhand.usage import CONF
 
+MOST_KEPT = 256  # Composed configs, which are large.
+
 
 def argument_parser() -> ArgumentParser:
     return get_args_parser()
@@ -47,6 +49,22 @@ class SweepLoader(ConfigLoaderImpl):
         super().__init__(**arguments)
         self.options: list[str] = []  # Each option of each swept group, as an override.
         self.shared: set[str] = set()
+        self.composed: dict[tuple[str, ...], DictConfig] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A launcher sends the loader along with every job."""
+        return vars(self) | {"composed": {}}
+
+    def load_sweep_config(
+        self, master_config: DictConfig, sweep_overrides: list[str]
+    ) -> DictConfig:
+        """Hydra composes each job twice, to check it and to run it. Once is enough."""
+        if (key := tuple(sweep_overrides)) in self.composed:
+            return self.composed.pop(key)
+        config = super().load_sweep_config(master_config, sweep_overrides)
+        if len(self.composed) < MOST_KEPT:
+            self.composed[key] = config
+        return config
 
     def load_configuration(  # type: ignore[override]
         self, config_name: str | None, overrides: list[str], run_mode: RunMode, **others: Any

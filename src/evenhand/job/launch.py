@@ -22,7 +22,7 @@ from evenhand.job.hydra_internals import argument_parser, run_hydra, unknown_key
 from evenhand.job.settings import job_folder
 from evenhand.job.stored import overrides_for
 from evenhand.job.sweep import SweepStart
-from evenhand.job.targets import load_libraries
+from evenhand.job.targets import importing
 from evenhand.usage import CONF, groups
 
 
@@ -55,8 +55,8 @@ def fetch_inputs(arguments: list[str]) -> None:
 
 def run_job(config: DictConfig) -> float | None:
     """What Hydra calls. The libraries are loaded only by the process that runs a job."""
-    load_libraries()
-    from evenhand.job import run
+    with importing():
+        from evenhand.job import run
 
     return run.run_job(config)
 

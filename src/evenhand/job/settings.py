@@ -68,11 +68,10 @@ def _drop_unused(job: Result) -> None:
 
 
 def _without_unused(node: dict[str, Any], shared: set[str], group: str) -> dict[str, Any]:
-    if has_target(node):
-        named = argument_names(target_of(node, group))
-        return {key: node[key] for key in node if key not in shared or key in named}
-    # A group of named parts, such as the regularizer's terms: one with no target is off.
-    return {key: node[key] for key in node if key not in shared or has_target(node[key])}
+    """A group can also be of named parts, such as loss terms. Those with a target stay."""
+    taken = argument_names(target_of(node, group)) if has_target(node) else set()
+    unused = {key for key in shared - taken if not has_target(node.get(key))}
+    return {key: value for key, value in node.items() if key not in unused}
 
 
 @functools.cache

@@ -3,8 +3,9 @@
 import gc
 import inspect
 import os
+import sys
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from hydra.utils import get_object
@@ -12,21 +13,24 @@ from hydra.utils import get_object
 from evenhand.errors import InputError, describe
 from evenhand.specs import TARGET
 
+MANY_MODULES = 100
 
-def load_libraries() -> None:
-    """Import torch and Lightning, and keep their many objects out of every later collection."""
-    if gc.get_freeze_count():
-        return
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Set the libraries up, and keep their many objects out of every later collection."""
     # joblib shares the cores out through this variable, which polars does not read.
     if threads := os.environ.get("OMP_NUM_THREADS"):
         os.environ.setdefault("POLARS_MAX_THREADS", threads)
     # Huge pages for large tensors, which a big graph allocates anew in every step.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    before = len(sys.modules)
     gc.disable()
     try:
-        import evenhand.task  # noqa: F401
+        yield
     finally:
-        gc.freeze()
+        if len(sys.modules) > before + MANY_MODULES:
+            gc.freeze()
         gc.enable()
 
 
@@ -35,9 +39,9 @@ def has_target(node: Any) -> bool:
 
 
 def target_of(node: dict[str, Any], name: str) -> Any:
-    load_libraries()
     try:
-        return get_object(node[TARGET])
+        with importing():
+            return get_object(node[TARGET])
     except (ImportError, KeyError, ValueError) as error:
         cause = describe(error.__cause__ or error)
         raise InputError(

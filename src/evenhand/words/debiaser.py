@@ -85,7 +85,9 @@ class Debiaser:
 
     @classmethod
     def load(cls, folder: Path, manifest: dict[str, Any]) -> "Debiaser":
-        return cls.from_state(load_file(folder / TENSORS), manifest)
+        # Copies are aligned in memory, so their products round as they did in the run.
+        tensors = {name: each.clone() for name, each in load_file(folder / TENSORS).items()}
+        return cls.from_state(tensors, manifest)
 
 
 class Debiased:
