@@ -6,6 +6,7 @@ id: null  # column names; null finds them by name and content
 source: null
 target: null
 label: null  # the edge table's column in which 0 marks a non-edge
+node_type: null  # a column that tells users from items; null notices two sides by itself
 number_from: null  # 0 or 1: the edges use the node table's row numbers
 features: null  # null is every other column; [] is none
 exclude: []  # columns of either table to ignore

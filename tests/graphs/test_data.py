@@ -8,7 +8,7 @@ import pytest
 from evenhand.errors import InputError
 from evenhand.graphs.communities import Communities
 from evenhand.graphs.edges import DBLP, EdgeTables
-from evenhand.graphs.graph import pair_keys
+from evenhand.graphs.non_edges import pair_keys
 
 IDS = ["NA", "007", "7", "838", "123456789012345678", "123456789012345679", *"abcdefghij"]
 NODES = "id,sex,age,town\n" + "".join(

@@ -62,3 +62,14 @@ https://huggingface.co/stanfordnlp/glove/resolve/1db2080b2d94def6e5b0386a523102f
   glove/glove.6B.zip: 6471382cdd837544bf3ac72497a38715e845897d265b2b424b4761832009c837
 https://downloads.cs.stanford.edu/nlp/data/:
   glove/glove.6B.zip: 617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb
+https://raw.githubusercontent.com/EnyanDai/FairGNN/13cdca7627d7779a2396299cdc8edd3a790db7cc/dataset/NBA/:
+  nba/nba.csv: fe295195cff01f20b785fe9de1e24062123cb146bdae080ce8b3ea8315d45b80
+  nba/nba_relationship.txt: 14c73245e5d6b6457cce7504e2bb0ded6b81155e25bf0e7d23793df7c01b4873
+https://raw.githubusercontent.com/chirag126/nifty/6c270c5ec736c5138d455609112cf6dfcc63dcca/dataset/german/:
+  german/german.csv: 49cc549b1ca3f1650e3bdcd8cfce62313c763abfbcbf785d32b07fb76ae078ca
+  german/german_edges.txt: 404d107384e05a14ce9befe04a710d7df0a7492095569dc35ffb5d47742ee300
+https://raw.githubusercontent.com/PyGDebias-Team/data/49bf889c1aa5879c7f9f98a3f1638f317b0fc669/2023-7-26/facebook/:
+  facebook/facebook.tar.gz: 78594c43169b698e99a77741bc298581af87146e4f3d3e8ad48a48361b5d92b6
+https://raw.githubusercontent.com/benedekrozemberczki/karateclub/cb46a91df8dcbeb2570debcf6a9d0c518107a2de/dataset/node_level/lastfm/:
+  lastfm/edges.csv: 4a6f555d2ccbbbaf1aa4f46b10b0e612aa515730a513d3e1ac951e1e4dcd733c
+  lastfm/target.csv: 91f19215f6eca8321feec038bd32900cf13fd4f7e041a9976cf202807c72ac16

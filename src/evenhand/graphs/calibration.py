@@ -35,6 +35,7 @@ class Calibration:
     ) -> "Calibration":
         """From validation batches, and the embeddings of each."""
         groups = [groups_of(batch) for batch in batches]
+        postprocess.check(torch.cat(groups))
         all_nodes = embeddings[0] if len(batches) == 1 else torch.cat(list(embeddings))
         eraser = postprocess.eraser(_widened(all_nodes), torch.cat(groups))
         calibration = cls(eraser, postprocess=to_spec(postprocess))

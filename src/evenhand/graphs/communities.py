@@ -6,7 +6,8 @@ import torch
 from pydantic import Field
 
 from evenhand.graphs.data import GraphData, fixed_randomness, numbered_graph
-from evenhand.graphs.graph import Graph, pair_ends, pair_keys
+from evenhand.graphs.graph import Graph
+from evenhand.graphs.non_edges import pair_ends, pair_keys
 from evenhand.ranges import Count, Fraction
 from evenhand.task import configurable
 

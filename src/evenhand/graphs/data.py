@@ -22,9 +22,11 @@ from evenhand.errors import InputError
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch_folder
 from evenhand.files.paths import content_hash
-from evenhand.graphs.graph import MAX_GROUPS, UNKNOWN, Graph, split_edges
+from evenhand.graphs.graph import MAX_GROUPS, Graph, split_edges
+from evenhand.graphs.kinds import ABSENT, UNKNOWN
 from evenhand.graphs.pairs import PairColumns
 from evenhand.graphs.pyg import PyGSource, as_matrix
+from evenhand.graphs.sides import evident_sides
 from evenhand.graphs.sparse import from_scipy, to_scipy
 from evenhand.ranges import Natural, Share
 from evenhand.task import TaskData, configurable
@@ -38,7 +40,9 @@ class GraphData(TaskData):
 
     - `x`: [nodes, features], dense or sparse, or None.
     - `edge_index`: [2, edges], the training edges in both directions.
-    - `groups`: [nodes], each node's sensitive group from 0, or -1 if it is not known.
+    - `groups`: [nodes], each node's sensitive group from 0, or -1 if it is not known. It is -2
+      for a type of node that has no groups.
+    - `node_type`: [nodes], if there are types. Non-edges join only the types that edges join.
     - `edge_label_index`, `edge_label`: [2, pairs] and [pairs], to validate or test on.
     - `spare_index`: [2, pairs], more of validation's non-edges, for steadier thresholds.
 
@@ -73,6 +77,7 @@ class GraphData(TaskData):
                 f"{self.source_name('nodes')}: the sensitive attribute has "
                 f"{len(graph.group_names):,} group(s), and needs 2 to {MAX_GROUPS:,}"
             )
+        self._find_sides(graph)
         seed = self.seed if self.split_seed is None else self.split_seed
         try:
             self.split, dropped = split_edges(graph, self.val_share, self.test_share, seed)
@@ -81,13 +86,13 @@ class GraphData(TaskData):
         for reason, count in dropped.items():
             self.count_dropped("edges", reason, count)
         self.report.setdefault("edges", {})["rows"] = graph.edges.shape[1] - sum(dropped.values())
-        sizes = graph.groups[graph.groups != UNKNOWN].bincount().tolist()
+        sizes = graph.groups[graph.groups >= 0].bincount().tolist()
         self.report.setdefault("nodes", {}).update(
             rows=len(graph.ids),
             features=0 if graph.features is None else graph.features.shape[1],
             groups=dict(zip(graph.group_names, sizes, strict=True)),
         )
-        if missing := len(graph.ids) - sum(sizes):
+        if missing := int((graph.groups == UNKNOWN).sum()):
             self.remark("nodes", f"{missing:,} have no sensitive value, and count in no gap")
 
     def batch(self, split: Literal["train", "val", "test"]) -> Data:
@@ -107,6 +112,8 @@ class GraphData(TaskData):
             groups=self.graph.groups,
             num_nodes=len(self.graph.ids),
         )
+        if self.graph.node_type is not None:
+            graph.node_type = self.graph.node_type
         if features is not None:
             graph.x = from_scipy(features) if issparse(features) else torch.as_tensor(features)
         with fixed_randomness():
@@ -120,6 +127,14 @@ class GraphData(TaskData):
             raise InputError("data.transform runs after the split, so it has to keep the nodes")
         return transformed.x
 
+    def _find_sides(self, graph: Graph) -> None:
+        if graph.node_type is None and (found := evident_sides(graph.groups, graph.edges)):
+            sign, graph.node_type = found
+            self.remark("edges", f"bipartite, since {sign}")
+        if graph.node_type is not None:
+            has_groups = torch.isin(graph.node_type, graph.node_type[graph.groups >= 0])
+            graph.groups = graph.groups.where(has_groups, ABSENT)
+
 
 @configurable
 class PyGData(GraphData):
@@ -128,11 +143,12 @@ class PyGData(GraphData):
     Args:
         dataset: A `Data`, a data set, or what makes one. If that takes a `root` and has none, it
             gets a folder in the cache.
-        sensitive: The name of a node attribute.
+        sensitive, node_type: The names of node attributes.
     """
 
     dataset: Any
     sensitive: str = "y"
+    node_type: str | None = None
 
     @functools.cached_property
     def source(self) -> PyGSource:
@@ -144,12 +160,19 @@ class PyGData(GraphData):
 
     def read(self) -> Graph:
         data = self.source.graph
-        values = getattr(data, self.sensitive, None)
+        graph = numbered_graph(
+            data.x, self._attribute("sensitive", self.sensitive), data.edge_index
+        )
+        if self.node_type:
+            graph.node_type = self._attribute("node_type", self.node_type)
+        return graph
+
+    def _attribute(self, key: str, name: str) -> Tensor:
+        data = self.source.graph
+        values = getattr(data, name, None)
         if not isinstance(values, Tensor) or values.numel() != data.num_nodes:
-            raise InputError(
-                f"data.sensitive={self.sensitive} is not one value for each node of {data}"
-            )
-        return numbered_graph(data.x, values.flatten(), data.edge_index)
+            raise InputError(f"data.{key}={name} is not one value for each node of {data}")
+        return values.flatten()
 
     def features_of(self, graph: Data) -> Tensor | None:
         graph.x = self.source.features_on(graph.edge_index)

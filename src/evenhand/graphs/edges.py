@@ -2,7 +2,7 @@
 
 from dataclasses import field, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import polars as pl
@@ -19,19 +19,21 @@ from evenhand.files.times import read_times
 from evenhand.graphs import nodes as node_table
 from evenhand.graphs.data import GraphData
 from evenhand.graphs.features import FeatureReader
-from evenhand.graphs.graph import PARTS, Graph
-from evenhand.graphs.groups import read_groups
+from evenhand.graphs.graph import MAX_GROUPS, PARTS, Graph
+from evenhand.graphs.groups import categories, read_groups
 from evenhand.graphs.ids import fold
 from evenhand.graphs.pairs import PairColumns
+from evenhand.graphs.sides import column_of_sides
 from evenhand.task import configurable
 
 Column = str | int  # A name, or a position from 0 in a file with no header.
-MANY_GROUPS = 10
 
 
 @configurable
 class EdgeTables(GraphData):
     """The user's two files. docs/graphs.md explains each setting."""
+
+    many_groups: ClassVar[int] = 10  # More numbers than this look like a quantity.
 
     edges: str
     nodes: str
@@ -47,6 +49,7 @@ class EdgeTables(GraphData):
     split_column: Column | None = None
     time_column: Column | None = None
     time_format: str | None = None
+    node_type: Column | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,7 +88,19 @@ class EdgeTables(GraphData):
             for remark in table.remarks:
                 self.remark(name, remark)
         parts, times = self._parts(edges), self._times(edges)
-        return Graph(ids, features, torch.tensor(groups), group_names, ends, parts, times)
+        node_type = self._node_type(nodes, ends)
+        return Graph(
+            ids, features, torch.tensor(groups), group_names, ends, parts, times, node_type
+        )
+
+    def _node_type(self, nodes: Table, edges: Tensor) -> Tensor | None:
+        if self.node_type is not None:
+            written = nodes.text(column := nodes.require(str(self.node_type)))
+            nodes.refuse(written.is_null(), f"no type in the column {column}")
+            return torch.tensor(categories(written)[0])
+        if found := column_of_sides(nodes, edges):
+            self.remark("edges", f"bipartite, since each edge joins the two kinds in {found[0]}")
+        return found[1] if found else None
 
     def _ids(
         self, nodes: Table, mentioned: pl.Series, sensitive: list[str]
@@ -107,7 +122,7 @@ class EdgeTables(GraphData):
     def _groups(self, nodes: Table, columns: list[str]) -> tuple[np.ndarray, list[str]]:
         groups, names = read_groups(nodes, columns, [str(word) for word in self.missing])
         is_numeric = all(any(sign.isdigit() for sign in name) for name in names)
-        if len(names) > MANY_GROUPS and is_numeric and len(columns) == 1:
+        if len(names) > self.many_groups and is_numeric and len(columns) == 1:
             self.warn(
                 "nodes",
                 f"each of the {len(names):,} numbers in {columns[0]} is a group of its own; "
@@ -184,15 +199,22 @@ class EdgeTables(GraphData):
 
 
 @configurable
-class DBLP(EdgeTables):
+class PublishedTables(EdgeTables):
+    """`edges` and `nodes` are paths among the downloads."""
+
+    many_groups: ClassVar[int] = MAX_GROUPS
+
+    def inputs(self) -> dict[str, list[Path]]:
+        return {"edges": [fetch(self.edges)], "nodes": [fetch(self.nodes)]}
+
+
+@configurable
+class DBLP(PublishedTables):
     """Co-authors, with their continent as the sensitive attribute and no features."""
 
     edges: str = "dblp/author-author.csv"
     nodes: str = "dblp/countries.csv"
     sensitive: Column = 1
-
-    def inputs(self) -> dict[str, list[Path]]:
-        return {"edges": [fetch(self.edges)], "nodes": [fetch(self.nodes)]}
 
 
 def _name(column: Column | None) -> str | None:

@@ -4,8 +4,9 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.transforms import BaseTransform
 
-from evenhand.graphs.graph import UNKNOWN, edge_keys, pair_ends, pair_keys
+from evenhand.graphs.graph import edge_keys
 from evenhand.graphs.memo import memoized
+from evenhand.graphs.non_edges import pair_ends, pair_keys
 
 
 class FairDrop(BaseTransform):
@@ -16,8 +17,8 @@ class FairDrop(BaseTransform):
 
     Args:
         delta: From 0, which drops edges evenly, to 0.5, which drops all those within a group.
-        groups: The name of the node attribute, [nodes]. An edge with an end of group -1 is kept
-            with probability 1/2.
+        groups: The name of the node attribute, [nodes]. An edge with a negative group at one end
+            is kept with probability 1/2.
         generator: A generator on the CPU; by default the global one.
     """
 
@@ -36,7 +37,7 @@ class FairDrop(BaseTransform):
         if not len(keys):
             return data
         source, target = data[self.groups][pair_ends(keys, num_nodes)]
-        is_known = source.minimum(target) != UNKNOWN
+        is_known = source.minimum(target) >= 0
         lean = torch.where(source == target, -self.delta, self.delta) * is_known
         draws = torch.rand(len(keys), generator=self.generator).to(keys.device)
         is_kept = draws < 0.5 + lean

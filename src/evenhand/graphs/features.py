@@ -13,9 +13,10 @@ from scipy import sparse
 from evenhand.files.numbers import read_numbers
 from evenhand.files.tables import Table, fold_name, is_index
 from evenhand.files.times import holds_times, read_times
-from evenhand.graphs.graph import PARTS, UNKNOWN
+from evenhand.graphs.graph import PARTS
 from evenhand.graphs.groups import categories, is_copy
 from evenhand.graphs.ids import is_counter
+from evenhand.graphs.kinds import UNKNOWN
 from evenhand.graphs.nodes import is_id_like
 
 SPLIT = re.compile(r"split|fold|(is_)?(train|val|valid|test)(_mask)?")

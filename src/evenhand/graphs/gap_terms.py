@@ -8,8 +8,9 @@ from torch.func import functional_call
 from torch.nn.functional import cross_entropy, normalize
 from torch_geometric.data import Data
 
-from evenhand.graphs.graph import edge_keys, pair_ends
-from evenhand.graphs.ids import UNKNOWN
+from evenhand.graphs.graph import edge_keys
+from evenhand.graphs.kinds import UNKNOWN, pair_kinds
+from evenhand.graphs.non_edges import pair_ends
 from evenhand.graphs.sparse import pair_scores
 from evenhand.graphs.terms import Outputs
 from evenhand.ranges import Count, Weight
@@ -40,11 +41,12 @@ class Parity:
         centred = scores - (shares * scores).sum()
         spread = (shares * centred.square()).sum().clamp(min=1e-12).sqrt()
         predictions = (SHARPNESS * centred / spread).sigmoid()
-        is_known, is_same = groups.amin(0) != UNKNOWN, groups[0] == groups[1]
-        within, across = shares * (is_known & is_same), shares * (is_known & ~is_same)
-        if not (within.any() and across.any()):
+        kinds = pair_kinds(groups)
+        of_kinds = [shares * (kinds == kind) for kind in kinds.unique().tolist() if kind != UNKNOWN]
+        if len(of_kinds) < 2:
             return z.new_zeros(())
-        gap = (predictions * (within / within.sum() - across / across.sum())).sum()
+        rates = torch.stack([(predictions * each).sum() / each.sum() for each in of_kinds])
+        gap = rates.max() - rates.min()
         return self.weight * gap.square()
 
 
@@ -69,7 +71,7 @@ class Adversary(nn.Module):
         )
 
     def forward(self, outputs: Outputs, batch: Data) -> Tensor:
-        is_known = batch.groups != UNKNOWN
+        is_known = batch.groups >= 0
         if not is_known.any():
             return outputs[-1].new_zeros(())
         # At a fixed length, so that the encoder cannot hide the groups by shrinking.

@@ -1,6 +1,7 @@
 """A trained link predictor: graph convolutions, and the dot product of their outputs."""
 
 import copy
+import functools
 from collections.abc import Callable
 from dataclasses import field
 from typing import Any, Literal
@@ -11,10 +12,12 @@ from torch.nn.functional import softplus
 from torch_geometric.data import Data
 
 from evenhand.errors import InputError, describe
-from evenhand.graphs.graph import edge_keys, groups_of, pair_ends, pair_keys, sample_non_edges
+from evenhand.graphs.graph import edge_keys, groups_of
 from evenhand.graphs.inputs import node_features
 from evenhand.graphs.layers import GCNLayer, Projection
+from evenhand.graphs.memo import memoized
 from evenhand.graphs.module import LinkModule
+from evenhand.graphs.non_edges import NonEdges, pair_ends, pair_keys
 from evenhand.graphs.smoothing import smoothed
 from evenhand.graphs.sparse import pair_scores
 from evenhand.graphs.terms import Outputs, Regularizers
@@ -152,6 +155,9 @@ def _training_pairs(graph: Data, batch: Data) -> tuple[Tensor, Tensor]:
         asked = pair_keys(batch.edge_label_index, num_nodes)
         asked = asked[batch.edge_label > 0] if "edge_label" in batch else asked
         edges = asked[torch.isin(asked, edges) | ~torch.isin(asked, known)]
-    keys = torch.cat([edges, sample_non_edges(len(edges), known, num_nodes)])
+    node_type = batch.get("node_type")
+    build = functools.partial(NonEdges, known, num_nodes, node_type)
+    non_edges = memoized("non-edges", [batch.edge_index, node_type], build, num_nodes)
+    keys = torch.cat([edges, non_edges.sample(len(edges))])
     labels = torch.arange(len(keys), device=keys.device) < len(edges)
     return pair_ends(keys, num_nodes), labels.float()

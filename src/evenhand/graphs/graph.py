@@ -10,8 +10,9 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from evenhand.errors import InputError
-from evenhand.graphs.ids import UNKNOWN
+from evenhand.graphs.kinds import UNKNOWN
 from evenhand.graphs.memo import memoized
+from evenhand.graphs.non_edges import NonEdges, pair_ends, pair_keys
 
 MAX_GROUPS = 1000
 PARTS = {"train": 0, "training": 0, "val": 1, "valid": 1, "validation": 1, "dev": 1, "test": 2}
@@ -24,11 +25,12 @@ CALIBRATION_NEGATIVES = 20_000
 class Graph:
     ids: pl.Series
     features: np.ndarray | csr_array | None  # [nodes, features]
-    groups: Tensor  # [nodes]; UNKNOWN where the sensitive value is missing
+    groups: Tensor  # [nodes]; UNKNOWN where the value is missing, ABSENT where a type has none
     group_names: list[str]
     edges: Tensor  # [2, edges], as the source lists them
     parts: Tensor | None = None  # The user's split: 0, 1 or 2 for each edge
     times: Tensor | None = None  # Or the order in which the edges arose
+    node_type: Tensor | None = None  # [nodes], if not every kind of node links to every kind
 
 
 @dataclass
@@ -57,15 +59,6 @@ def groups_of(graph: Data) -> Tensor:
     return graph.edge_index.new_full((graph.num_nodes,), UNKNOWN)
 
 
-def pair_keys(ends: Tensor, num_nodes: int) -> Tensor:
-    """One number for each unordered pair."""
-    return ends[0].minimum(ends[1]) * num_nodes + ends[0].maximum(ends[1])
-
-
-def pair_ends(keys: Tensor, num_nodes: int) -> Tensor:
-    return torch.stack([keys // num_nodes, keys % num_nodes])
-
-
 def edge_keys(edge_index: Tensor, num_nodes: int) -> Tensor:
     """The sorted keys of a graph's edges, each once and without self-loops."""
 
@@ -76,22 +69,6 @@ def edge_keys(edge_index: Tensor, num_nodes: int) -> Tensor:
         return ordered.to(edge_index.device)
 
     return memoized("keys", [edge_index], build, num_nodes)
-
-
-def sample_non_edges(
-    count: int, edge_keys: Tensor, num_nodes: int, generator: torch.Generator | None = None
-) -> Tensor:
-    """Uniform pairs of two nodes whose keys are not among the sorted `edge_keys`. May repeat."""
-    if not 0 < len(edge_keys) < num_nodes * (num_nodes - 1) // 2:
-        raise InputError("the graph needs both an edge and a non-edge")
-    found = edge_keys.new_empty(0)
-    while len(found) < count:
-        shape = 2, count - len(found) + 64
-        ends = torch.randint(num_nodes, shape, generator=generator, device=edge_keys.device)
-        keys = pair_keys(ends, num_nodes)[ends[0] != ends[1]]
-        nearest = torch.searchsorted(edge_keys, keys).clamp(max=len(edge_keys) - 1)
-        found = torch.cat([found, keys[edge_keys[nearest] != keys]])
-    return found[:count]
 
 
 def split_edges(
@@ -115,11 +92,12 @@ def split_edges(
             f"too few edges to split: {len(train)} for training, {len(val)} for validation and "
             f"{len(test)} for the test, where each needs {MIN_HELD_OUT}"
         )
-    needed, absent = len(val) + len(test), num_nodes * (num_nodes - 1) // 2 - len(keys)
+    candidates = NonEdges(keys, num_nodes, graph.node_type)
+    needed, absent = len(val) + len(test), candidates.count
     if absent < needed:
         raise InputError(f"the graph has {absent} non-edges, and the evaluation needs {needed}")
     count = max(needed, min(needed + CALIBRATION_NEGATIVES, absent // 2))
-    non_edges = _distinct_non_edges(count, keys, num_nodes, generator)
+    non_edges = _distinct_non_edges(count, candidates, generator)
 
     def pairs(edges: Tensor, others: Tensor) -> Pairs:
         return Pairs.of(pair_ends(edges, num_nodes), pair_ends(others, num_nodes))
@@ -157,11 +135,9 @@ def _distinct_edges(graph: Graph) -> tuple[Tensor, dict[str, int]]:
     return torch.tensor(kept["index"].cast(pl.Int64).to_numpy()), dropped
 
 
-def _distinct_non_edges(
-    count: int, edge_keys: Tensor, num_nodes: int, generator: torch.Generator
-) -> Tensor:
+def _distinct_non_edges(count: int, candidates: NonEdges, generator: torch.Generator) -> Tensor:
     found = pl.Series([], dtype=pl.Int64)
     while len(found) < count:
-        drawn = sample_non_edges(count, edge_keys, num_nodes, generator)
+        drawn = candidates.sample(count, generator)
         found = pl.concat([found, pl.Series(drawn.numpy())]).unique(maintain_order=True)
     return torch.tensor(found[:count].to_numpy())

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from evenhand.files.tables import Table
-from evenhand.graphs.ids import UNKNOWN, fold, plain_integers
+from evenhand.graphs.ids import fold, plain_integers
+from evenhand.graphs.kinds import UNKNOWN
 from evenhand.graphs.pairs import read_flags
 
 # A copy can have typing errors, and a one-hot pair has rows in which neither column is set.

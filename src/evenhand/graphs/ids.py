@@ -2,8 +2,6 @@
 
 import polars as pl
 
-UNKNOWN = -1  # The group of a node whose sensitive value is missing.
-
 
 def positions(written: pl.Series, ids: pl.Series) -> pl.Series:
     """Where each id stands in `ids`, or null. `8.38e+02` finds 838, unless it is an id itself."""

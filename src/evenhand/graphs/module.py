@@ -76,7 +76,9 @@ class LinkModule(TaskModule):
 
     def build(self, data: Any) -> None:
         if missing := [name for name in SIZES if getattr(self, name) is None]:
-            sizes = _sizes(next(each_batch(running_loaders(self.trainer))))
+            graph = next(each_batch(running_loaders(self.trainer)))
+            self.postprocess.check(groups_of(graph))
+            sizes = _sizes(graph)
             self.remember(**{name: sizes[name] for name in missing})
 
     def require_fit(self, graph: Data) -> None:
@@ -250,5 +252,5 @@ def _sizes(graph: Data) -> dict[str, int]:
     return {
         "num_nodes": graph.num_nodes,
         "num_features": 0 if graph.x is None else graph.x.shape[1],
-        "num_groups": int(groups_of(graph).max()) + 1,
+        "num_groups": max(int(groups_of(graph).max()) + 1, 0),
     }

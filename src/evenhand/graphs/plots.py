@@ -18,7 +18,7 @@ def rates_by_group(mixed: Rates, by_group: Rates, names: list[str]) -> Figure:
         (Rates.positive_rate, "o"),
         (Rates.true_positive_rate, "^"),
     ):
-        values = [*rate(mixed).tolist(), *rate(by_group)[largest].tolist()]
+        values = [*rate(mixed)[:2].tolist(), *rate(by_group)[largest].tolist()]
         axes.plot(values, range(len(labels)), marker, label=rate.__name__.replace("_", " "))
     axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.set(xlim=(0, 1), ylim=(len(labels) - 0.5, -0.5), xlabel="rate on the test pairs")

@@ -6,8 +6,8 @@ import numpy as np
 from torch import Tensor
 
 from evenhand.errors import InputError
-from evenhand.graphs.ids import UNKNOWN
-from evenhand.graphs.thresholds import Thresholds, best_threshold, fair_thresholds
+from evenhand.graphs.kinds import ABSENT, UNKNOWN, pair_kinds
+from evenhand.graphs.thresholds import Thresholds, best_threshold, fair_thresholds, takes_first
 from evenhand.ranges import Fraction
 from evenhand.subspace import Eraser, class_means, span
 
@@ -15,6 +15,9 @@ from evenhand.subspace import Eraser, class_means, span
 @dataclass
 class Postprocess:
     """Leaves the embeddings alone, and picks one threshold."""
+
+    def check(self, groups: Tensor) -> None:
+        """Refuse a graph with these nodes' groups now, and not after the training."""
 
     def eraser(self, z: Tensor, groups: Tensor) -> Eraser | None:
         """What to do to embeddings like `z`, [nodes, width], before pairs are scored."""
@@ -37,7 +40,7 @@ class Neutralize(Postprocess):
     strength: Fraction = 0.5
 
     def eraser(self, z: Tensor, groups: Tensor) -> Eraser | None:
-        is_known = groups != UNKNOWN
+        is_known = groups >= 0
         if not is_known.any():
             raise InputError("postprocess=neutralize needs the nodes' groups")
         basis = span(class_means(z[is_known], groups[is_known]))
@@ -61,8 +64,13 @@ class GroupThresholds(Postprocess):
     max_dp: Fraction = 0.435
     max_eo: Fraction = 0.045
 
+    def check(self, groups: Tensor) -> None:
+        if (groups == ABSENT).any() and groups.max() > 1:
+            raise InputError("postprocess=thresholds takes two groups if only one side has groups")
+
     def thresholds(self, scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Thresholds:
-        known, is_same = groups.min(0) != UNKNOWN, groups[0] == groups[1]
+        kinds = pair_kinds(groups)
+        known, is_same = kinds != UNKNOWN, takes_first(kinds)
         if np.bincount((2 * is_same + labels)[known], minlength=4).min() == 0:
             raise InputError(
                 "postprocess=thresholds needs validation edges and non-edges both within and "

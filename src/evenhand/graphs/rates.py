@@ -6,7 +6,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from evenhand.graphs.ids import UNKNOWN
+from evenhand.graphs.kinds import ABSENT, ONE_SIDED, UNKNOWN, pair_kinds
 
 MIN_SUPPORT = 10
 Grouping = Literal["mixed", "group", "subgroup"]
@@ -23,18 +23,22 @@ class Rates:
     @classmethod
     def of(cls, grouping: Grouping, predicted: Tensor, labels: Tensor, groups: Tensor) -> "Rates":
         """`groups` is [2, pairs]. Pairs with an end of unknown group are left out."""
-        low, high = groups[0].minimum(groups[1]), groups[0].maximum(groups[1])
-        known, size = low != UNKNOWN, max(int(high.max()) + 1, 1)
-        low, high = low[known], high[known]
-        outcome = (2 * labels.long() + predicted.long())[known]
+        kinds = pair_kinds(groups)
+        known, size = kinds != UNKNOWN, max(int(groups.max()) + 1, 1)
+        low, high = groups[0].minimum(groups[1])[known], groups[0].maximum(groups[1])[known]
+        outcome, has_both = (2 * labels.long() + predicted.long())[known], low >= 0
         if grouping == "group":
-            keys, outcome = torch.cat([low, high]), outcome.repeat(2)
+            keys, outcome = (
+                torch.cat([low[has_both], high]),
+                torch.cat([outcome[has_both], outcome]),
+            )
         elif grouping == "mixed":
-            keys, size = (low != high).long(), 2
+            keys, size = kinds[known], ONE_SIDED
         elif grouping == "subgroup":
-            keys, size = low * size + high, size * size
+            keys = (low - ABSENT) * size + high
         else:
             raise ValueError(f"grouping should be one of {GROUPINGS}, not {grouping}")
+        size = max(size, int(keys.max()) + 1 if len(keys) else 0)
         return cls((4 * keys + outcome).bincount(minlength=4 * size).view(-1, 2, 2).cpu())
 
     def positive_rate(self) -> Tensor:

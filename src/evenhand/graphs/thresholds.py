@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evenhand.graphs.kinds import ONE_SIDED, UNKNOWN, WITHIN, pair_kinds
+
 GRID = 200
 
 
@@ -17,8 +19,14 @@ class Thresholds:
 
     def of_pairs(self, groups: np.ndarray) -> np.ndarray:
         """Each pair's threshold. `groups` is [2, pairs], negative where unknown."""
-        by_kind = np.where(groups[0] == groups[1], self.same, self.across)
-        return np.where(groups.min(0) < 0, self.common, by_kind)
+        kinds = pair_kinds(groups)
+        by_kind = np.where(takes_first(kinds), self.same, self.across)
+        return np.where(kinds == UNKNOWN, self.common, by_kind)
+
+
+def takes_first(kinds: np.ndarray) -> np.ndarray:
+    """Which pairs get `same`. Where one side has two groups, they get a threshold each."""
+    return (kinds == WITHIN) | (kinds == ONE_SIDED)
 
 
 def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:

@@ -1,0 +1,4 @@
+_target_: evenhand.graphs.published.LastFM
+val_share: 0.1
+test_share: 0.2
+split_seed: null  # null follows seed
