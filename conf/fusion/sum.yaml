@@ -1,2 +1,2 @@
+# For a module of your own: fusion._target_=...
 _target_: evenhand.claims.fusion.Fusion
-name: sum

@@ -126,7 +126,7 @@ def _finishing_first_token_only(transformer: Any) -> Iterator[None]:
         yield
         return
     observed = transformer, encoder, *encoder.layer[-1].modules()
-    if transformer.is_gradient_checkpointing or any(each._forward_hooks for each in observed):
+    if transformer.is_activation_checkpointing or any(each._forward_hooks for each in observed):
         yield
         return
     with shortened.register_forward_pre_hook(lambda _, states: tuple(x[:, :1] for x in states)):
