@@ -125,7 +125,7 @@ def test_each_line_that_is_no_row_is_counted():
         ("t.csv", 'a,b\n1,2\n"3,4\n5,6\n', "row 3: a quotation mark .* does not close"),
         ("t.csv", 'a,b\n1,2\n"3,4\n5,6\n7",8\n', "row 3: a quotation mark .* swallows"),
         ("t.csv", "id,group\nZoë,x\n".encode("cp1252"), "row 2: not UTF-8"),
-        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-9], "cut-off archive"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut-off archive"),
         ("t.jsonl", '{"a": 1}\n\n{"a": \n', "row 3: broken JSON"),
         ("t.jsonl", '{"a": "x"}\n{"a": ["y \\ud83d"]}\n', "row 2: half of a character"),
         ("t.json", "[1, 2]", "row 1: expected a JSON object"),

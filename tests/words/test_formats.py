@@ -102,7 +102,7 @@ def test_a_file_inside_a_zip():
         ("v.txt", b"3 2\n" + CLEAN, "line 1: the header promises 3 words"),
         ("v.txt", b"2 3\n" + CLEAN, "line 2: expected 3 numbers"),
         ("v.bin", b"1 2\na \0\0\0", "word 1: the file is cut off"),
-        ("v.txt.gz", gzip.compress(CLEAN)[:-9], "cut-off archive"),
+        ("v.txt.gz", gzip.compress(CLEAN, mtime=0)[:-9], "cut-off archive"),
     ],
 )
 @pytest.mark.parametrize("block_bytes", [4, 1000])
