@@ -1,4 +1,4 @@
-"""The plain verifier, and all that the other claims methods share with it."""
+"""The plain verifier: how every claims method is built, trained and exported."""
 
 from dataclasses import asdict, field, replace
 from pathlib import Path
@@ -6,37 +6,34 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import polars as pl
 import torch
-from matplotlib.figure import Figure
 from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from evenhand.claims import audit, metrics, plots
+from evenhand.claims import metrics
 from evenhand.claims.batches import Batch
-from evenhand.claims.data import ClaimsData, is_validation
+from evenhand.claims.data import ClaimsData
 from evenhand.claims.encoders import Encoder
-from evenhand.claims.network import Network, deciding, exported_encoders
+from evenhand.claims.network import Network, exported_encoders
 from evenhand.claims.optimizer import Schedule, adamw
-from evenhand.claims.reading import LABELS, Columns, Label, evidence_groups
-from evenhand.claims.scored import Scored, whole_sets
-from evenhand.claims.texts import with_labels, with_tokens
+from evenhand.claims.reading import LABELS, Columns, Label
+from evenhand.claims.texts import with_labels
+from evenhand.claims.verdicts import VerdictModule
 from evenhand.errors import InputError
 from evenhand.exports import write_manifest
 from evenhand.files.hub import model_files
 from evenhand.files.table_writing import write_table
 from evenhand.loading import each_batch, running_loaders
 from evenhand.ranges import Count, Natural, Positive, ShareOrZero, Weight
-from evenhand.task import TaskModule, configurable
+from evenhand.task import configurable
 from evenhand.weights import WEIGHTS, load_weights, save_weights
 
 
 @configurable
-class Verifier(TaskModule):
+class Verifier(VerdictModule):
     """Reads the claim and the evidence together. Subclasses change `parts` and `losses`.
 
-    A batch is a dict. It has the lists `claim`, `evidence` and `label`, or else `inputs` (for each
-    of `parts`, what its tokenizer returns) and `targets`, [rows]. Extra metrics are updated with
-    `(probabilities, targets)`, [rows, classes] and [rows].
+    `VerdictModule` describes its batches.
 
     Args:
         encoder: The transformer that each part starts from.
@@ -48,11 +45,6 @@ class Verifier(TaskModule):
         branch_encoder, branch_lr: Another encoder and rate for the parts after the first.
     """
 
-    task = "claims"
-    objective = ("val/robust_accuracy", "max")
-    monitor = "val/robust_accuracy"
-    multi_process = True
-    mixed_precision_on_gpu = True
     parts: ClassVar[tuple[str, ...]] = ("pair",)
 
     encoder: Encoder
@@ -70,10 +62,7 @@ class Verifier(TaskModule):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.verdict_metrics = metrics.verdict_metrics()
         self.exported: dict[str, Encoder] = {}
-        self.pieces: list[Scored] = []
-        self.predictions: dict[str, pl.DataFrame] = {}
 
     def encoders(self) -> dict[str, Encoder]:
         main = replace(self.encoder, lr=self.lr or self.encoder.lr)
@@ -110,27 +99,6 @@ class Verifier(TaskModule):
             targets = metrics.targets_of(data.sets["train"]["label"], self.network.classes)
             self.class_counts.copy_(targets.bincount(minlength=len(self.class_counts) + 1)[:-1])
 
-    def on_before_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
-        return with_tokens(batch, self.network)
-
-    def forward(self, batch: Batch) -> Tensor:
-        """Each class's score, [rows, classes], the largest of which is the verdict."""
-        return deciding(self.scores(self.logits(batch)))
-
-    def predict_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> Batch:
-        """Each row's `verdict`, and the kinds of score that `scores` gives."""
-        scores = self.scores(self.logits(batch))
-        verdicts = [self.network.classes[code] for code in deciding(scores).argmax(1).tolist()]
-        return {"verdict": verdicts, **scores}
-
-    def logits(self, batch: Batch) -> dict[str, Tensor]:
-        """Each part's, [rows, classes]."""
-        return self.network(with_tokens(batch, self.network)["inputs"])
-
-    def scores(self, logits: dict[str, Tensor]) -> dict[str, Tensor]:
-        """The probabilities `p`, [rows, classes]."""
-        return self.network.scores(logits)
-
     def training_logits(self, batch: Batch) -> dict[str, Tensor]:
         return self.logits(batch)
 
@@ -154,53 +122,11 @@ class Verifier(TaskModule):
         schedule = Schedule(steps, self.warmup, self.decay)
         return adamw(self, self.network, self.head_lr, self.weight_decay, schedule, fused)
 
-    def validation_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> None:
-        name = f"val_{dataloader_idx}" if dataloader_idx else "val"
-        self.pieces.append(Scored.of(batch, self.logits(batch), name))
-
-    def test_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> None:
-        name = f"test_{dataloader_idx}" if dataloader_idx else "test"
-        self.pieces.append(Scored.of(batch, self.logits(batch), name))
-
-    def on_validation_epoch_end(self) -> None:
-        self._score_sets()
-
-    def on_test_epoch_end(self) -> None:
-        self.predictions = {name: rows for name, rows in self.predictions.items() if name == "val"}
-        self._score_sets()
-        if isinstance(data := self.datamodule(), ClaimsData):
-            self.details["giveaways"] = audit.giveaway_table(data.ngrams, data.classes).to_dicts()
-
     def variants(self, logits: dict[str, Tensor]) -> dict[str, Tensor]:
-        """The verdicts of simpler readings of the same model, by name."""
-        verdicts = {}
-        if "claim" in logits:
-            verdicts["claim_branch"] = logits["claim"].argmax(1)
+        verdicts = super().variants(logits)
         if self.parts == ("pair",) and self.class_counts.all():
             verdicts["no_prior"] = (logits["pair"] - self.class_counts.cpu().log()).argmax(1)
         return verdicts
-
-    def headline(self) -> list[str]:
-        return [f"{name}/accuracy" for name in self._test_sets()]
-
-    def tradeoff(self) -> dict[str, str]:
-        first, *others = self._test_sets()
-        if not others:
-            utility, fairness = "val/accuracy", f"{first}/robust_accuracy"
-        else:
-            hardest = "symmetric_v2" if "symmetric_v2" in others else others[-1]
-            utility, fairness = f"{first}/accuracy", f"{hardest}/accuracy"
-        return {"utility": utility, "fairness": fairness, "direction": "max"}
-
-    def figures(self) -> dict[str, Figure]:
-        return {"accuracy": plots.accuracy_by_set(self.metrics, list(self.predictions))}
-
-    def rows(self) -> dict[str, pl.DataFrame]:
-        return {"giveaways": pl.DataFrame(self.details.get("giveaways", []))}
-
-    def all_predictions(self) -> pl.DataFrame:
-        """Every scored row of the last validation and the last test."""
-        return pl.concat(self.predictions.values())
 
     def export_names(self, data: ClaimsData) -> list[str]:
         return ["model", "giveaways.csv", "predictions.csv"]
@@ -222,44 +148,6 @@ class Verifier(TaskModule):
         self.network.load_heads(folder)
         if manifest["format"] > 1:
             load_weights(self, folder / WEIGHTS, _is_outside_the_network)
-
-    def _score_sets(self) -> None:
-        pieces, self.pieces = self.pieces, []
-        for scored in whole_sets(pieces):
-            scores, name = self.scores(scored.logits), scored.name
-            self._record_set(scored, deciding(scores))
-            if note := metrics.class_mismatch(scored.targets(), self.network.classes):
-                self.notes[f"{name}/accuracy"] = note
-            texts = scored.frame.drop("row", "target", "guess", strict=False)
-            table = pl.concat([texts, self.network.table(scores)], how="horizontal")
-            self.predictions[name] = table.select(pl.lit(name).alias("set"), pl.all())
-
-    def _record_set(self, scored: Scored, scores: Tensor) -> None:
-        frame, targets, variants = scored.frame, scored.targets(), self.variants(scored.logits)
-        guesses, clusters = targets, torch.arange(len(frame))
-        if "guess" in frame:
-            guesses = variants["ngrams"] = metrics.targets_of(frame["guess"], self.network.classes)
-        if "evidence" in frame:
-            clusters = metrics.clusters_of(evidence_groups(frame))
-        probabilities = scores if self.network.fusion is None else scores.softmax(1)
-
-        def own_share(values: Tensor) -> Tensor:
-            """A metric gathers the processes' rows by itself."""
-            return values[self.global_rank :: self.trainer.world_size].to(self.device)
-
-        named = {"guesses": own_share(guesses), "clusters": own_share(clusters)}
-        for collection, preds in (
-            (self.verdict_metrics, scores),
-            (self.user_metrics, probabilities.float()),
-        ):
-            collection.reset()
-            collection.update(own_share(preds), own_share(targets), **named)
-            self.record_all(scored.name, collection)
-        for variant, verdicts in variants.items():
-            self.record(f"{scored.name}/accuracy_{variant}", metrics.accuracy(verdicts, targets))
-
-    def _test_sets(self) -> list[str]:
-        return [name for name in self.predictions if not is_validation(name)] or ["val"]
 
 
 @configurable

@@ -108,6 +108,8 @@ def _is_cut(file: Path) -> bool:
 
 
 def _short_vocabulary(folder: Path) -> str | None:
+    if (folder / "tokenizer.json").exists():  # It takes the place of vocab.txt.
+        return None
     with suppress(OSError, ValueError, KeyError):
         rows = json.loads((folder / "config.json").read_bytes())["vocab_size"]
         # Some models have a few more embeddings than words.

@@ -16,5 +16,5 @@ def pair_kinds(groups: Array) -> Array:
     has_both = (source >= 0) & (target >= 0)
     has_one = ((source >= 0) & (target == ABSENT)) | ((source == ABSENT) & (target >= 0))
     own_group = source + target - ABSENT
-    kinds = 1 * (has_both & (source != target)) + has_one * (ONE_SIDED + own_group)
+    kinds = ACROSS * (has_both & (source != target)) + has_one * (ONE_SIDED + own_group)
     return kinds + UNKNOWN * ~(has_both | has_one)

@@ -42,9 +42,7 @@ def build_parts(job: Result) -> Parts:
         export=config["export"],
         objective=_construct(Objective, config["objective"], "objective"),
         checkpoint=checkpoint,
-        tracker=Tracker(enabled=False)
-        if logger
-        else _construct(Tracker, config["logger"], "logger"),
+        tracker=_construct(Tracker, {"enabled": False} if logger else config["logger"], "logger"),
         logger=logger,
         callbacks=[*trainer.pop("callbacks", []), *_callbacks(config, model, checkpoint)],
         trainer=trainer_arguments(trainer, model),
