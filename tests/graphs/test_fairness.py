@@ -111,8 +111,8 @@ def test_gfame_pp_on_cora_is_accurate_and_fairer_than_a_gcn(run, real_data):
 
 def test_parity_lowers_coras_gap(run, real_data):
     def gap(regularizer):
-        """One split's gap is noisy, so it is the mean over two seeds' held-out pairs."""
-        runs = [run("data=cora", f"regularizer={regularizer}", f"seed={s}") for s in (0, 1)]
+        """One split's gap is noisy, so it is the mean over five seeds' held-out pairs."""
+        runs = [run("data=cora", f"regularizer={regularizer}", f"seed={s}") for s in range(5)]
         return np.mean([each.metrics[f"{s}/dp_mixed"] for each in runs for s in ("val", "test")])
 
     assert gap("parity") < gap("none") - 0.05

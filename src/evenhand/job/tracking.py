@@ -111,7 +111,7 @@ class Tracker:
             job_type=kind,
             tags=self.tags,
             config=config,
-            dir=folder,
+            dir=folder.absolute(),  # W&B's own process can have another working folder.
             mode="online" if is_online else "offline",
             reinit="create_new",
             # The console can show rows of the user's data.
