@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from evenhand.errors import listing
+from evenhand.files.numbers import without_gaps
 from evenhand.files.tables import Table
 
 TEXT_KEYS = ("text", "sentence", "evidence", "evidence_text", "passage", "content", "snippet")
@@ -19,8 +20,7 @@ STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 def plain_text(table: Table, column: str) -> pl.Series:
     """The column's text, with null where it has none."""
-    text = table.text(column)
-    return text.set(text.str.to_lowercase().is_in(NO_TEXT).fill_null(False), None)
+    return without_gaps(table.text(column), NO_TEXT)
 
 
 def evidence_text(table: Table, column: str) -> pl.Series:

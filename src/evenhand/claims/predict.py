@@ -78,7 +78,8 @@ def _labelled_rows(table: Table, columns: Columns) -> pl.DataFrame | None:
     """The `row` and `label` of the rows that can be scored; None if the file has no labels."""
     if not (column := table.find(*columns.names("label"))):
         return None
-    is_kept = columns.unusable(table, drop_incomplete=True)["reason"].is_null()
+    is_wanted = columns.unusable(table, drop_incomplete=False)["reason"].is_null()
+    is_kept = is_wanted & table.text(column).is_not_null()
     kept = table.where(is_kept)
     if kept.text(column).n_unique() < 2:  # Placeholders, whatever they spell.
         return pl.DataFrame(schema={"row": pl.Int64, "label": pl.String})

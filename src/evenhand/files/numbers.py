@@ -20,9 +20,9 @@ NOTATIONS = {
 FEW_VALUES, MANY_UNITS = 10, 5
 
 
-def without_gaps(text: pl.Series) -> pl.Series:
+def without_gaps(text: pl.Series, gaps: list[str] = GAPS) -> pl.Series:
     """Null in place of each word that stands for a missing value."""
-    return text.set(text.str.to_lowercase().is_in(GAPS).fill_null(False), None)
+    return text.set(text.str.to_lowercase().is_in(gaps).fill_null(False), None)
 
 
 def read_numbers(table: Table, column: str, advice: str) -> pl.Series | None:

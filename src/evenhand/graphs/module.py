@@ -1,7 +1,7 @@
 """What every link predictor shares: from node embeddings to thresholds, metrics and the export."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, field, replace
+from dataclasses import asdict, field
 from pathlib import Path
 from shutil import copyfile
 from typing import Any
@@ -127,7 +127,7 @@ class LinkModule(TaskModule):
         z = self.embed(batch)
         self.calibration = Calibration.fit(Postprocess(), [z], [batch])
         if batch_idx:  # It has not seen all the pairs.
-            self.calibration = replace(self.calibration, postprocess=None)
+            self.calibration.postprocess = None
         self._update_metrics(self._margins(self.calibration.embeddings(z), batch), batch)
 
     def test_step(self, batch: Data, batch_idx: int) -> None:

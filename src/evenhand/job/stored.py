@@ -1,5 +1,6 @@
 """A finished run as a config, so that Hydra can override and sweep it like any other."""
 
+import copy
 import json
 from pathlib import Path
 from typing import Any
@@ -90,7 +91,7 @@ def _config_files(run: Result, note: dict[str, Any]) -> dict[str, str]:
 
 def _with_paths_found(run: Result) -> dict[str, Any]:
     """The run's settings, with relative paths that still hold from another folder."""
-    config = json.loads(json.dumps(run.config))
+    config = copy.deepcopy(run.config)
     for key in run.paths if run.directory and Path(run.directory) != Path.cwd() else []:
         *parents, name = key.split(".")
         node = config

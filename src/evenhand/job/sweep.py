@@ -10,10 +10,14 @@ from typing import Any, ClassVar
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
+from evenhand.compare import compare_folders
+from evenhand.compare.outputs import file_names
 from evenhand.console import print_table, say
 from evenhand.errors import InputError, counted
+from evenhand.exports import TASKS
 from evenhand.files.outputs import OutputFolder, not_ours
 from evenhand.job.targets import has_target
+from evenhand.job.tracking import Tracker
 from evenhand.result import FILE, Result
 
 COMPARISON = "comparison"
@@ -23,10 +27,8 @@ COMPARISON = "comparison"
 class Sweep:
     folder: Path
 
-    def require_free(self, tasks: list[str]) -> None:
-        from evenhand.compare.outputs import file_names
-
-        OutputFolder(self.folder / COMPARISON, "compare").require_free(file_names(tasks))
+    def require_free(self) -> None:
+        OutputFolder(self.folder / COMPARISON, "compare").require_free(file_names(TASKS))
         settings = self.folder / "multirun.yaml"  # Hydra writes it, and it names this module.
         if settings.exists() and b"evenhand.job." not in settings.read_bytes():
             raise not_ours(settings, "sweep")
@@ -44,9 +46,6 @@ class Sweep:
         return notes
 
     def summarize(self, logger: dict[str, Any]) -> None:
-        from evenhand.compare import compare_folders
-        from evenhand.job.tracking import Tracker
-
         if refused := self.take_refusals():
             print_table(["status", "job", "cause"], [["refused", *note] for note in refused])
             say(
@@ -69,11 +68,9 @@ class SweepStart(Callback):
     started: ClassVar[list[tuple[Sweep, Any]]] = []
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        from evenhand.exports import TASKS
-
         sweep = Sweep(Path(config.hydra.sweep.dir))
         try:
-            sweep.require_free(list(TASKS))
+            sweep.require_free()
         except InputError as error:  # Hydra would turn it into a warning, and go on.
             say(f"error: {error}", "red")
             raise SystemExit(1) from None

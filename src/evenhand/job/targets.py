@@ -62,14 +62,17 @@ def parameters_of(target: Any) -> Mapping[str, inspect.Parameter]:
 
 
 def takes(target: Any, key: str) -> bool:
-    parameters = parameters_of(target)
-    return key in parameters or any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return key in parameters_of(target) or _takes_any_keyword(target)
 
 
 def argument_names(target: Any) -> set[str]:
     """Those that it names. A class that passes `**kwargs` on also has its parent's."""
     names = set(parameters_of(target))
-    if inspect.isclass(target) and takes(target, "") and target.__mro__[1] is not object:
+    if inspect.isclass(target) and _takes_any_keyword(target) and target.__mro__[1] is not object:
         with suppress(ValueError):  # A built-in has no signature.
             names |= argument_names(target.__mro__[1])
     return names
+
+
+def _takes_any_keyword(target: Any) -> bool:
+    return any(each.kind is each.VAR_KEYWORD for each in parameters_of(target).values())
