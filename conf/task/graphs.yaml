@@ -3,6 +3,7 @@
 defaults:
   - /data: communities
   - /backbone: gcn
+  - /decoder: dot
   - /regularizer: all
   - /postprocess: none
 
@@ -11,6 +12,7 @@ backbone:
 
 model:
   _target_: evenhand.graphs.gfame.LinkPredictor
+  feature_scale: null  # the length of a node's features, on average; null leaves them
   width: 64
   num_layers: 2
   activation: none  # or relu
@@ -24,6 +26,7 @@ model:
   balance_weight: 0.1
   smoothing_weight: 0.0  # the share of the score that comes from smoothed features
   hops: 4  # of smoothing
+  max_ranked_pairs: 500_000_000  # a larger graph has a sample of its nodes ranked; 0 ranks none
 
 trainer:
   max_epochs: 150

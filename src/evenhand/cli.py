@@ -4,8 +4,9 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from evenhand.console import print_metrics, say
+from evenhand.console import print_metrics, say, say_folded
 from evenhand.errors import InputError, JobFailed, describe
 from evenhand.exports import load
 from evenhand.stopping import Stopped, raising_on_signals
@@ -27,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def dispatch(arguments: list[str]) -> None:
-    with_own_help = {"compare": compare, "predict": predict}
+    with_own_help = {"compare": compare, "predict": predict, "recommend": recommend}
     if arguments and arguments[0] in with_own_help:
         with_own_help[arguments[0]](arguments[1:])
     elif {"-h", "--help"} & set(arguments):
@@ -74,12 +75,51 @@ def predict(arguments: list[str]) -> None:
     add("run", type=user_path, help="the folder of one finished job")
     add("input", type=user_path, help="word vectors, pairs of nodes, or claims with their evidence")
     add("--output", type=user_path, help="by default, a new file in the current folder")
+    add_graph_options(parser)
     options = parser.parse_args(arguments)
-    predictor = load(options.run)
+    predictor = load_graph_run(options) if options.nodes or options.edges else load(options.run)
     output = options.output or Path(predictor.output_name(options.input))
     scores = predictor.predict_file(options.input, output)
     print_metrics(scores.metrics, scores.notes)
     say(f"Wrote {output}")
+
+
+def recommend(arguments: list[str]) -> None:
+    description = "List each node's best new links, from a finished graph run."
+    parser = argparse.ArgumentParser("evenhand recommend", description=description)
+    add = parser.add_argument
+    add("run", type=user_path, help="the folder of one finished job")
+    add("--k", type=int, default=10, help="the length of each list; by default 10")
+    add("--sources", nargs="+", metavar="ID", help="the nodes to list for; by default all")
+    add("--output", type=user_path, default="recommendations.csv", help="by default %(default)s")
+    add_graph_options(parser)
+    options = parser.parse_args(arguments)
+    from evenhand.files.outputs import output_file
+    from evenhand.files.table_writing import require_table_name, write_table
+
+    require_table_name(options.output.name)
+    predictor = load_graph_run(options)
+    with output_file(options.output, "recommend") as staged:
+        write_table(predictor.recommend(options.k, options.sources), staged)
+    say(f"Wrote {options.output}")
+
+
+def add_graph_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--nodes", type=user_path, help="a table of nodes to add to the graph")
+    parser.add_argument("--edges", type=user_path, help="a table of edges to add to the graph")
+
+
+def load_graph_run(options: argparse.Namespace) -> Any:
+    """The run's predictor, with the nodes and edges that the options add."""
+    predictor = load(options.run, task="graphs")
+    if not (options.nodes or options.edges):
+        return predictor
+    inputs = [each for each in (options.nodes, options.edges) if each and each.exists()]
+    if options.output and options.output.exists() and any(map(options.output.samefile, inputs)):
+        raise InputError(f"{options.output} is an input; name another file")
+    predictor = predictor.with_additions(options.nodes, options.edges)
+    say_folded(list(predictor.remarks.items()), "dim")
+    return predictor
 
 
 def user_path(text: str) -> Path:

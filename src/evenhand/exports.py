@@ -44,12 +44,17 @@ def model_folder_of(run: str | Path) -> Path:
     return run / "model"
 
 
-def load(run: str | Path) -> Any:
-    """The predictor of a finished run, from the run's folder or from its `model/` folder."""
+def load(run: str | Path, task: str | None = None) -> Any:
+    """The predictor of a finished run, from the run's folder or from its `model/` folder.
+
+    With `task`, a run of any other task is refused.
+    """
     folder = model_folder_of(run)
     manifest = read_manifest(folder)
     if manifest.get("task") not in TASKS:
         raise InputError(f"{folder} is of the task {manifest.get('task')}, which has no predictor")
+    if task not in (None, manifest["task"]):
+        raise InputError(f"{run} is a run of {manifest['task']}, and this needs one of {task}")
     predictor = import_module(f"evenhand.{manifest['task']}.predict").Predictor
     try:
         return predictor(folder, manifest)

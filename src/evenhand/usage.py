@@ -14,6 +14,7 @@ Remove bias from word vectors, link predictors and fact verifiers, and measure t
   evenhand evaluate RUN [-m] OVERRIDE...  score a finished run again, with no training
   evenhand repeat RUN [-m] [OVERRIDE...]  train again with a run's settings
   evenhand predict RUN FILE               apply a finished run to a file
+  evenhand recommend RUN [--k 10]         list each node's best new links
   evenhand fetch OVERRIDE...              download what a run or a sweep needs
 
 Groups (GROUP=OPTION):

@@ -1,8 +1,9 @@
 """What a post-processing has learned from the validation pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,62 +11,86 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from evenhand.errors import InputError
+from evenhand.graphs.decoders import Decoder
 from evenhand.graphs.graph import groups_of
-from evenhand.graphs.postprocess import Postprocess
-from evenhand.graphs.sparse import full_precision, pair_scores
+from evenhand.graphs.postprocess import GroupThresholds, Postprocess
+from evenhand.graphs.sparse import full_precision
 from evenhand.graphs.thresholds import Thresholds
 from evenhand.specs import to_spec
 from evenhand.subspace import Eraser
 
+CROSS_FITS = 5
+
+
+class Embedded(NamedTuple):
+    graph: Data
+    z: Tensor
+
 
 @dataclass
 class Calibration:
-    """An eraser for the embeddings and thresholds for the scores. By default it changes nothing.
+    """An eraser for the embeddings, thresholds for the scores, and the groups' bonuses in the
+    nodes' lists. By default it changes nothing.
 
-    `postprocess` is the spec of what it was fitted for, or None if that is still to do.
+    `postprocess` is the spec of what it was fitted for, or None if that is still to do. Each of
+    `cross_fitted` was fitted without one part of the validation pairs.
     """
 
     eraser: Eraser | None = None
     thresholds: Thresholds = field(default_factory=lambda: Thresholds(0.0, 0.0, 0.0))
     postprocess: dict[str, Any] | None = None
+    cross_fitted: list[Thresholds] = field(default_factory=list)
+    bonuses: list[float] | None = None
 
     @classmethod
     def fit(
-        cls, postprocess: Postprocess, embeddings: Sequence[Tensor], batches: Sequence[Data]
+        cls,
+        postprocess: Postprocess,
+        decoder: Decoder,
+        batches: Sequence[Embedded],
+        more_edges: Iterable[Embedded] = (),
     ) -> "Calibration":
-        """From validation batches, and the embeddings of each."""
-        groups = [groups_of(batch) for batch in batches]
-        postprocess.check(torch.cat(groups))
-        all_nodes = embeddings[0] if len(batches) == 1 else torch.cat(list(embeddings))
-        eraser = postprocess.eraser(_widened(all_nodes), torch.cat(groups))
-        calibration = cls(eraser, postprocess=to_spec(postprocess))
-        scores, labels, end_groups = [], [], []
-        for z, batch, of_nodes in zip(embeddings, batches, groups, strict=True):
-            ends, is_edge = _calibration_pairs(batch)
-            scores.append(pair_scores(calibration.embeddings(z), ends).cpu().numpy())
-            labels.append(is_edge.cpu().numpy())
-            end_groups.append(of_nodes[ends].cpu().numpy())
-        calibration.thresholds = postprocess.thresholds(
-            np.concatenate(scores), np.concatenate(labels), np.concatenate(end_groups, 1)
-        )
+        """From validation batches. `more_edges` has others that the model has not seen."""
+        groups = torch.cat([groups_of(batch.graph) for batch in batches])
+        postprocess.check(groups)
+        all_nodes = batches[0].z if len(batches) == 1 else torch.cat([z for _, z in batches])
+        eraser = postprocess.eraser(_widened(all_nodes), groups)
+        calibration, parts = cls(eraser, postprocess=to_spec(postprocess)), []
+        for graph, z in (each for some in (batches, more_edges) for each in some):
+            for ends, is_edge in calibration_pairs(graph):
+                scores = decoder(calibration.embeddings(z), graph, ends)
+                parts.append((scores, is_edge, groups_of(graph)[ends], _part_of(ends)))
+        *pairs, part = (torch.cat(each, -1).cpu().numpy() for each in zip(*parts, strict=True))
+        calibration.thresholds = postprocess.thresholds(*pairs)
+        for left_out in range(CROSS_FITS if isinstance(postprocess, GroupThresholds) else 0):
+            others = [values[..., part != left_out] for values in pairs]
+            calibration.cross_fitted.append(_thresholds_of_few(postprocess, *others))
         return calibration
 
     def embeddings(self, z: Tensor) -> Tensor:
         return self.eraser(_widened(z)) if self.eraser else _widened(z)
 
-    def margins(self, z: Tensor, ends: Tensor, groups: Tensor) -> Tensor:
-        """Each pair's score less its threshold, from what `embeddings` has returned."""
-        scores = pair_scores(z, ends)
-        thresholds = torch.from_numpy(self.thresholds.of_pairs(groups[ends].cpu().numpy()))
-        return (scores.double() - thresholds.to(scores.device)).to(scores.dtype)
+    def margins(self, scores: Tensor, ends: Tensor, groups: Tensor, is_fitted: bool) -> Tensor:
+        """Each pair's score less its threshold. With `is_fitted`, these are validation's pairs,
+        and each gets thresholds that it had no part in."""
+        of_ends = groups[ends].cpu().numpy()
+        thresholds = self.thresholds.of_pairs(of_ends)
+        if is_fitted and self.cross_fitted:
+            choices = [each.of_pairs(of_ends) for each in self.cross_fitted]
+            thresholds = np.choose(_part_of(ends).cpu().numpy(), choices)
+        return (scores.double() - torch.from_numpy(thresholds).to(scores.device)).to(scores.dtype)
 
     def to_state(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Calibration":
-        eraser = state["eraser"] and Eraser(**state["eraser"])
-        return cls(eraser, Thresholds(**state["thresholds"]), state["postprocess"])
+        parts = {
+            "eraser": state["eraser"] and Eraser(**state["eraser"]),
+            "thresholds": Thresholds(**state["thresholds"]),
+            "cross_fitted": [Thresholds(**each) for each in state.get("cross_fitted", [])],
+        }
+        return cls(**state | parts)
 
 
 def labelled_pairs(batch: Data) -> tuple[Tensor, Tensor]:
@@ -75,12 +100,24 @@ def labelled_pairs(batch: Data) -> tuple[Tensor, Tensor]:
     return batch.edge_label_index, batch.edge_label > 0
 
 
-def _calibration_pairs(batch: Data) -> tuple[Tensor, Tensor]:
-    ends, is_edge = labelled_pairs(batch)
-    if "spare_index" in batch:
-        ends = torch.cat([ends, batch.spare_index], 1)
-        is_edge = torch.cat([is_edge, is_edge.new_zeros(batch.spare_index.shape[1])])
-    return ends, is_edge
+def calibration_pairs(batch: Data) -> list[tuple[Tensor, Tensor]]:
+    """The labelled pairs, and then the spare non-edges."""
+    pairs, spare = [labelled_pairs(batch)], batch.get("spare_index")
+    if spare is not None and spare.numel():
+        pairs.append((spare, spare.new_zeros(spare.shape[1], dtype=torch.bool)))
+    return pairs
+
+
+def _thresholds_of_few(postprocess: Postprocess, *pairs: np.ndarray) -> Thresholds:
+    """On a tiny graph, a part can lack a kind of pair. It then gets one threshold."""
+    with suppress(InputError):
+        return postprocess.thresholds(*pairs)
+    return Postprocess().thresholds(*pairs)
+
+
+def _part_of(ends: Tensor) -> Tensor:
+    """The same in either direction, and unrelated to any pattern in the nodes' numbers."""
+    return (ends[0] * ends[1] + 40503 * ends.sum(0)) % 65521 % CROSS_FITS
 
 
 def _widened(z: Tensor) -> Tensor:

@@ -24,6 +24,7 @@ from evenhand.files.downloads import fetch_folder
 from evenhand.files.paths import content_hash
 from evenhand.graphs.graph import MAX_GROUPS, Graph, split_edges
 from evenhand.graphs.kinds import ABSENT, UNKNOWN
+from evenhand.graphs.node_format import NodeFormat
 from evenhand.graphs.pairs import PairColumns
 from evenhand.graphs.pyg import PyGSource, as_matrix
 from evenhand.graphs.sides import evident_sides
@@ -45,6 +46,8 @@ class GraphData(TaskData):
     - `node_type`: [nodes], if there are types. Non-edges join only the types that edges join.
     - `edge_label_index`, `edge_label`: [2, pairs] and [pairs], to validate or test on.
     - `spare_index`: [2, pairs], more of validation's non-edges, for steadier thresholds.
+    - `is_random_split`: in validation, whether its edges are like the training edges.
+    - `known_index`: [2, edges], in the test, validation's edges, which ranked lists leave out.
 
     Args:
         seed: The job's seed, which the split follows unless `split_seed` is set.
@@ -61,6 +64,7 @@ class GraphData(TaskData):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.pair_columns = PairColumns()  # How `predict` should read files like this data's.
+        self.node_format = NodeFormat()
         if self.val_share + self.test_share >= 1:
             raise InputError("data.val_share and data.test_share leave no edges for training")
 
@@ -78,6 +82,7 @@ class GraphData(TaskData):
                 f"{len(graph.group_names):,} group(s), and needs 2 to {MAX_GROUPS:,}"
             )
         self._find_sides(graph)
+        self.node_format.group_names = graph.group_names
         seed = self.seed if self.split_seed is None else self.split_seed
         try:
             self.split, dropped = split_edges(graph, self.val_share, self.test_share, seed)
@@ -102,6 +107,9 @@ class GraphData(TaskData):
             batch.edge_label_index, batch.edge_label = pairs.ends, pairs.labels.float()
         if split == "val":
             batch.spare_index = self.split.calibration.ends[:, len(self.split.val.labels) :]
+            batch.is_random_split = self.graph.parts is None and self.graph.times is None
+        if split == "test":
+            batch.known_index = self.split.val.edges()
         return batch
 
     @functools.cached_property
@@ -203,6 +211,7 @@ class Planetoid(GraphData):
         features, classes, edges = torch.load(folder / "graph.pt", weights_only=True)
         if self.normalize_features:
             features = torch.nn.functional.normalize(features, p=1)
+            self.node_format.sums_to_one = not self.transform
         return numbered_graph(features, classes, edges[:, edges[0] < edges[1]])
 
 

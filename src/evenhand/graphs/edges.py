@@ -17,11 +17,13 @@ from evenhand.files.paths import existing_file
 from evenhand.files.tables import Table, is_index, read_table
 from evenhand.files.times import read_times
 from evenhand.graphs import nodes as node_table
+from evenhand.graphs.columns import FeatureColumns
 from evenhand.graphs.data import GraphData
 from evenhand.graphs.features import FeatureReader
 from evenhand.graphs.graph import MAX_GROUPS, PARTS, Graph
 from evenhand.graphs.groups import categories, read_groups
 from evenhand.graphs.ids import fold
+from evenhand.graphs.node_format import NodeFormat
 from evenhand.graphs.pairs import PairColumns
 from evenhand.graphs.sides import column_of_sides
 from evenhand.task import configurable
@@ -81,6 +83,8 @@ class EdgeTables(GraphData):
                 hint = suggest(name, [*nodes.frame.columns, *edges.frame.columns])
                 raise InputError(f"data.exclude: neither table has a column {name}; {hint}")
 
+        missing = [str(word) for word in self.missing]
+        self.node_format = NodeFormat(nodes.has_names, id_column, sensitive_columns, missing)
         groups, group_names = self._groups(nodes, sensitive_columns)
         features = self._features(nodes, id_column, sensitive_columns, groups)
         edges, ends = self._edges(edges, columns, ids, id_column)
@@ -95,12 +99,16 @@ class EdgeTables(GraphData):
 
     def _node_type(self, nodes: Table, edges: Tensor) -> Tensor | None:
         if self.node_type is not None:
-            written = nodes.text(column := nodes.require(str(self.node_type)))
-            nodes.refuse(written.is_null(), f"no type in the column {column}")
-            return torch.tensor(categories(written)[0])
-        if found := column_of_sides(nodes, edges):
-            self.remark("edges", f"bipartite, since each edge joins the two kinds in {found[0]}")
-        return found[1] if found else None
+            column = nodes.require(str(self.node_type))
+            nodes.refuse(nodes.text(column).is_null(), f"no type in the column {column}")
+        elif found := column_of_sides(nodes, edges):
+            column = found
+            self.remark("edges", f"bipartite, since each edge joins the two kinds in {column}")
+        else:
+            return None
+        codes, self.node_format.type_names = categories(nodes.text(column))
+        self.node_format.type_column = column
+        return torch.tensor(codes)
 
     def _ids(
         self, nodes: Table, mentioned: pl.Series, sensitive: list[str]
@@ -120,7 +128,7 @@ class EdgeTables(GraphData):
         return None, pl.int_range(start, start + len(nodes.frame), eager=True).cast(pl.String)
 
     def _groups(self, nodes: Table, columns: list[str]) -> tuple[np.ndarray, list[str]]:
-        groups, names = read_groups(nodes, columns, [str(word) for word in self.missing])
+        groups, names = read_groups(nodes, columns, self.node_format.missing)
         is_numeric = all(any(sign.isdigit() for sign in name) for name in names)
         if len(names) > self.many_groups and is_numeric and len(columns) == 1:
             self.warn(
@@ -137,7 +145,9 @@ class EdgeTables(GraphData):
         if self.features is not None:
             wanted = [nodes.require(str(name)) for name in self.features]
         barred = {id_column, *sensitive, *(nodes.find(str(name)) for name in self.exclude)}
-        reader = FeatureReader(nodes, groups, sensitive, self.time_format)
+        reader = FeatureReader(
+            nodes, groups, sensitive, FeatureColumns(time_format=self.time_format)
+        )
         for column in wanted:
             if column not in barred:
                 reader.add(column, is_asked_for=self.features is not None)
@@ -155,6 +165,8 @@ class EdgeTables(GraphData):
         if reader.filled:
             gaps = listing(f"{count:,} in {name}" for name, count in reader.filled.items())
             self.remark("nodes", f"missing numbers filled with the median: {gaps}")
+        if not self.transform:  # New nodes cannot go through one.
+            self.node_format.features = reader.columns
         return reader.matrix()
 
     def _edges(

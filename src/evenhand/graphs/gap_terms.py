@@ -11,7 +11,6 @@ from torch_geometric.data import Data
 from evenhand.graphs.graph import edge_keys
 from evenhand.graphs.kinds import UNKNOWN, pair_kinds
 from evenhand.graphs.non_edges import pair_ends
-from evenhand.graphs.sparse import pair_scores
 from evenhand.graphs.terms import Outputs
 from evenhand.ranges import Count, Weight
 
@@ -32,11 +31,9 @@ class Parity:
 
     def __call__(self, outputs: Outputs, batch: Data) -> Tensor:
         z = outputs[-1]
-        edges = pair_ends(edge_keys(batch.training_index, len(z)), len(z))
-        non_edges = batch.edge_label_index[:, batch.edge_label == 0]
-        pairs = torch.cat([edges, non_edges], 1)
-        scores, groups = pair_scores(z, pairs), batch.groups[pairs]
-        counts = edges.shape[1], non_edges.shape[1]
+        pairs, count = _all_targets(batch)
+        scores, groups = outputs.score(pairs), batch.groups[pairs]
+        counts = count, pairs.shape[1] - count
         shares = torch.cat([scores.new_full([count], 0.5 / count) for count in counts])
         centred = scores - (shares * scores).sum()
         spread = (shares * centred.square()).sum().clamp(min=1e-12).sqrt()
@@ -83,3 +80,12 @@ class Adversary(nn.Module):
         shares = groups.bincount(minlength=self.num_groups) / len(groups)
         divergence = (torch.xlogy(shares, shares) - shares * guesses).sum(1).mean()
         return own_loss + self.weight * divergence
+
+
+def _all_targets(batch: Data) -> tuple[Tensor, int]:
+    """The step's pairs with the edges that FairDrop has dropped, and how many edges come first."""
+    if "edge_label_weight" in batch:  # The dropped ones are there, with no weight.
+        return batch.edge_label_index, int(batch.edge_label.sum())
+    size = len(batch.groups)
+    edges = pair_ends(edge_keys(batch.training_index, size), size)
+    return torch.cat([edges, batch.edge_label_index[:, batch.edge_label == 0]], 1), edges.shape[1]

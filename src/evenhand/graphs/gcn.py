@@ -1,25 +1,24 @@
-"""A trained link predictor: graph convolutions, and the dot product of their outputs."""
+"""A trained link predictor: graph convolutions, and a decoder of their outputs."""
 
 import copy
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import field
 from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch.optim.lr_scheduler import LambdaLR
 from torch_geometric.data import Data
 
 from evenhand.errors import InputError, describe
-from evenhand.graphs.graph import edge_keys, groups_of
+from evenhand.graphs.decoders import Decoder, Dot
+from evenhand.graphs.graph import groups_of
 from evenhand.graphs.inputs import node_features
 from evenhand.graphs.layers import GCNLayer, Projection
-from evenhand.graphs.memo import memoized
 from evenhand.graphs.module import LinkModule
-from evenhand.graphs.non_edges import NonEdges, pair_ends, pair_keys
 from evenhand.graphs.smoothing import smoothed
-from evenhand.graphs.sparse import pair_scores
 from evenhand.graphs.terms import Outputs, Regularizers
 from evenhand.ranges import Count, Dropout, Natural, Positive, ShareOrZero, Weight
 from evenhand.task import configurable
@@ -35,6 +34,8 @@ class GCN(LinkModule):
 
     Args:
         backbone: Makes a layer from its input and output widths, as PyG's convolutions do.
+        decoder: Scores pairs from the embeddings, and says which pairs a step is trained on.
+        feature_scale: The length that a node's features are given on average. None leaves them.
         activation: Between the layers.
         dropout: On the last layer's output.
         regularizer: More terms of the loss, by name. See `Regularizers`.
@@ -45,6 +46,8 @@ class GCN(LinkModule):
 
     seed: Natural = 0
     backbone: Callable[[int, int], nn.Module] = field(default_factory=lambda: GCNLayer)
+    decoder: Decoder = field(default_factory=Dot)
+    feature_scale: Positive | None = None
     width: Count = 128
     num_layers: Count = 2
     activation: Literal["none", "relu"] = "none"
@@ -67,6 +70,7 @@ class GCN(LinkModule):
         for _ in range(self.num_layers):
             self.layers.append(self.new_layer(inputs))
             inputs = self._output_width(self.layers[-1], inputs)
+        self.decoder.build(inputs, self.num_features or 0, self.seed)
         self.terms = Regularizers.of(self.regularizer)
         self.term_modules = self.terms.build(inputs, self.num_groups)
 
@@ -82,7 +86,7 @@ class GCN(LinkModule):
     def layer_outputs(self, graph: Data) -> list[Tensor]:
         """Each layer's output, [nodes, width]."""
         is_dense = not (self.takes_sparse_features() or self.projection)
-        x = node_features(graph, self.dtype, is_dense)  # type: ignore[arg-type]
+        x = node_features(graph, self.dtype, is_dense, self.feature_scale)  # type: ignore[arg-type]
         outputs = [self.layers[0](self.projection(x) if self.projection else x, graph.edge_index)]
         for layer in self.layers[1:]:
             x = outputs[-1].relu() if self.activation == "relu" else outputs[-1]
@@ -90,13 +94,7 @@ class GCN(LinkModule):
         return outputs
 
     def embed(self, graph: Data) -> Tensor:
-        z = self.layer_outputs(graph)[-1]
-        if not (share := self.smoothing_weight):
-            return z
-        # The dot product is then a weighted mean of the trained score and smoothing's cosine.
-        z = z / z.square().sum(1).mean().sqrt()
-        smooth = smoothed(graph, self.hops, z.dtype)
-        return torch.cat([(1 - share) ** 0.5 * z, share**0.5 * smooth], 1)
+        return self._blended(self.layer_outputs(graph)[-1], graph)
 
     def training_graph(self, batch: Data) -> Data:
         """The graph that this step passes messages over."""
@@ -104,16 +102,16 @@ class GCN(LinkModule):
 
     def losses(self, batch: Data) -> dict[str, Tensor]:
         """The terms of one step's loss, by name."""
-        graph = copy.copy(self.training_graph(batch))
-        outputs = Outputs(self.layer_outputs(graph), self.layers)
-        z = outputs[-1]
+        graph = self.decoder.with_targets(batch, self.training_graph(batch), self.global_step)
+        graph.groups, graph.training_index = groups_of(batch), batch.edge_index
+        layers = self.layer_outputs(graph)
+        # A dot product is trained alone, and blended afterwards.
+        z = layers[-1] if isinstance(self.decoder, Dot) else self._blended(layers[-1], graph)
+        outputs = Outputs(layers, self.layers, functools.partial(self.decoder, z, graph))
         if self.dropout:  # Several times faster on the CPU than torch's own.
             z = z * torch.rand_like(z).ge_(self.dropout).div_(1 - self.dropout)
-        graph.groups, graph.training_index = groups_of(batch), batch.edge_index
-        graph.edge_label_index, graph.edge_label = _training_pairs(graph, batch)
-        positive, negative = pair_scores(z, graph.edge_label_index).chunk(2)
-        link = softplus(torch.cat([-positive, negative])).mean()
-        return {"link": link} | self.layer_losses() | self.terms.losses(outputs, graph)
+        link = self.decoder.losses(z, graph)
+        return link | self.layer_losses() | self.terms.losses(outputs, graph)
 
     def layer_losses(self) -> dict[str, Tensor]:
         """The terms that belong to the layers themselves."""
@@ -126,12 +124,31 @@ class GCN(LinkModule):
         self.log_terms({"loss": loss} | terms)
         return loss
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
+    def configure_optimizers(self) -> Any:
+        of_decoder = set(self.decoder.parameters())
+        groups = [{"params": [each for each in self.parameters() if each not in of_decoder]}]
+        groups += self.decoder.optimizer_groups() if of_decoder else []
         # Lightning refuses to clip for a fused optimizer under mixed precision.
         fused = "mixed" not in self.trainer.precision
-        return torch.optim.Adam(
-            self.parameters(), self.lr, weight_decay=self.weight_decay, fused=fused
-        )
+        optimizer = torch.optim.Adam(groups, self.lr, weight_decay=self.weight_decay, fused=fused)
+        if not any(group.get("anneal") for group in groups):
+            return optimizer
+        steps = self.trainer.estimated_stepping_batches
+        steps = steps if steps > 0 else math.inf
+        factors = [
+            (lambda step: 1 - step / steps) if group.get("anneal") else (lambda _: 1.0)
+            for group in groups
+        ]
+        schedule = {"scheduler": LambdaLR(optimizer, factors), "interval": "step"}
+        return {"optimizer": optimizer, "lr_scheduler": schedule}
+
+    def _blended(self, z: Tensor, graph: Data) -> Tensor:
+        """Their dot product is a weighted mean of the trained score and smoothing's cosine."""
+        if not (share := self.smoothing_weight):
+            return z
+        z = z / z.square().sum(1).mean().sqrt()
+        smooth = smoothed(graph, self.hops, z.dtype)
+        return torch.cat([(1 - share) ** 0.5 * z, share**0.5 * smooth], 1)
 
     def _output_width(self, layer: nn.Module, inputs: int) -> int:
         """Attention heads, for one, can make it more than `width`."""
@@ -142,22 +159,3 @@ class GCN(LinkModule):
             return trial(torch.ones(2, inputs), torch.tensor([[0, 1], [1, 0]])).shape[1]
         except Exception as error:
             raise InputError(f"the backbone fails on (x, edge_index): {describe(error)}") from error
-
-
-def _training_pairs(graph: Data, batch: Data) -> tuple[Tensor, Tensor]:
-    """The edges to predict, then as many fresh non-edges, and their labels.
-
-    `graph` is what is left of `batch` for this step. An edge that it has lost is not predicted.
-    """
-    num_nodes = batch.num_nodes
-    known, edges = edge_keys(batch.edge_index, num_nodes), edge_keys(graph.edge_index, num_nodes)
-    if "edge_label_index" in batch:
-        asked = pair_keys(batch.edge_label_index, num_nodes)
-        asked = asked[batch.edge_label > 0] if "edge_label" in batch else asked
-        edges = asked[torch.isin(asked, edges) | ~torch.isin(asked, known)]
-    node_type = batch.get("node_type")
-    build = functools.partial(NonEdges, known, num_nodes, node_type)
-    non_edges = memoized("non-edges", [batch.edge_index, node_type], build, num_nodes)
-    keys = torch.cat([edges, non_edges.sample(len(edges))])
-    labels = torch.arange(len(keys), device=keys.device) < len(edges)
-    return pair_ends(keys, num_nodes), labels.float()

@@ -43,6 +43,9 @@ class Pairs:
         ends = torch.cat([edges, non_edges], 1)
         return cls(ends, torch.arange(ends.shape[1]) < edges.shape[1])
 
+    def edges(self) -> Tensor:
+        return self.ends[:, self.labels]
+
 
 @dataclass
 class Split:
@@ -69,6 +72,17 @@ def edge_keys(edge_index: Tensor, num_nodes: int) -> Tensor:
         return ordered.to(edge_index.device)
 
     return memoized("keys", [edge_index], build, num_nodes)
+
+
+def neighbour_matrix(edge_index: Tensor, num_nodes: int) -> csr_array:
+    """The symmetric matrix of zeros and ones, without self-loops."""
+
+    def build() -> csr_array:
+        ends = pair_ends(edge_keys(edge_index, num_nodes), num_nodes).int().cpu()
+        rows, columns = torch.cat([ends.flip(0), ends], 1).numpy()
+        return csr_array((np.ones(len(rows), "float32"), (rows, columns)), (num_nodes, num_nodes))
+
+    return memoized("neighbours", [edge_index], build, num_nodes)
 
 
 def split_edges(

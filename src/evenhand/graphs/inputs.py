@@ -19,15 +19,24 @@ class Statistics(NamedTuple):
     variance: Tensor
 
 
-def node_features(graph: Data, dtype: torch.dtype, dense: bool = False) -> Tensor:
-    """The graph's `x`, sparse if it is mostly zeros. With none, each node gets one of its own."""
+def node_features(
+    graph: Data, dtype: torch.dtype, dense: bool = False, length: float | None = None
+) -> Tensor:
+    """The graph's `x`, sparse if it is mostly zeros. With none, each node gets one of its own.
+
+    With `length`, one factor scales all features so that this is the rows' root mean square length.
+    """
     x = graph.x
 
     def convert() -> Tensor | None:
         if x is None:
-            identity = from_scipy(sparse.eye_array(graph.num_nodes, format="csr"))
+            # A node that was added after the training has no weights of its own.
+            trained = graph.get("num_trained_nodes", graph.num_nodes)
+            identity = from_scipy(sparse.eye_array(graph.num_nodes, trained, format="csr"))
             return identity.to(graph.edge_index.device, dtype)
         converted = x.to(dtype)
+        if length and (norm := converted.norm()):
+            converted = converted * (length * len(x) ** 0.5 / norm)
         if dense:
             converted = converted.to_dense()
         elif x.layout == torch.strided and x.count_nonzero() <= SPARSE_BELOW * x.numel():
@@ -35,7 +44,7 @@ def node_features(graph: Data, dtype: torch.dtype, dense: bool = False) -> Tenso
         return None if converted is x else converted
 
     owner = graph.edge_index if x is None else x
-    features = memoized("features", [owner], convert, (dtype, dense, graph.num_nodes))
+    features = memoized("features", [owner], convert, (dtype, dense, length, graph.num_nodes))
     return x if features is None else features
 
 

@@ -14,7 +14,8 @@ from torchmetrics import Metric, MetricCollection
 from torchmetrics.functional.classification import binary_auroc
 from torchmetrics.utilities import dim_zero_cat
 
-from evenhand.graphs.rates import GROUPINGS, Grouping, Rates
+from evenhand.graphs.rank_metrics import hits_at, mean_reciprocal_rank
+from evenhand.graphs.rates import GROUPINGS, TOO_FEW, Grouping, Rates
 
 
 def demographic_parity_gap(
@@ -125,6 +126,28 @@ class LinkAUC(PairMetric):
         return auc(preds, target)
 
 
+class HitsAtK(PairMetric):
+    """See `hits_at`."""
+
+    higher_is_better = True
+
+    def __init__(self, k: int = 100, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.k = k
+
+    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
+        return hits_at(preds, target, self.k)
+
+
+class MeanReciprocalRank(PairMetric):
+    """See `mean_reciprocal_rank`."""
+
+    higher_is_better = True
+
+    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
+        return mean_reciprocal_rank(preds, target)
+
+
 class FairAccuracy(PairMetric):
     """Accuracy less a quarter of each of the two gaps."""
 
@@ -139,11 +162,16 @@ class FairAccuracy(PairMetric):
 def link_metrics() -> MetricCollection:
     """All that a run reports, for scores that have had their thresholds subtracted."""
     metrics: dict[str, Any] = {"accuracy": LinkAccuracy(threshold=0), "auc": LinkAUC()}
+    metrics |= {"hits_at_100": HitsAtK(), "mrr": MeanReciprocalRank()}
     for grouping in GROUPINGS:
         metrics[f"dp_{grouping}"] = DemographicParityGap(grouping, threshold=0)
         metrics[f"eo_{grouping}"] = EqualizedOddsGap(grouping, threshold=0)
     metrics |= {"dp_mixed_perfect": PerfectParityGap(), "fair_accuracy": FairAccuracy(threshold=0)}
     return MetricCollection(metrics, compute_groups=False)
+
+
+def why_undefined(name: str) -> str:
+    return "fewer than 100 non-edges to rank against" if "hits_at" in name else TOO_FEW
 
 
 def score_pairs(margins: Tensor, labels: Tensor, groups: Tensor) -> dict[str, float | None]:

@@ -1,13 +1,10 @@
-"""What every link predictor shares: from node embeddings to thresholds, metrics and the export."""
+"""What every link predictor shares: from scores to thresholds, metrics and the export."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, field
 from pathlib import Path
-from shutil import copyfile
-from typing import Any
+from typing import Any, ClassVar
 
-import numpy as np
-import polars as pl
 import torch
 from matplotlib.figure import Figure
 from torch import Tensor
@@ -15,27 +12,34 @@ from torch_geometric.data import Data
 
 from evenhand.errors import InputError
 from evenhand.exports import write_manifest
-from evenhand.graphs import plots
-from evenhand.graphs.calibration import Calibration, labelled_pairs
+from evenhand.graphs import export, plots, rank_report
+from evenhand.graphs.calibration import Calibration, Embedded, labelled_pairs
 from evenhand.graphs.data import GraphData
+from evenhand.graphs.decoders import Decoder, Dot
+from evenhand.graphs.exposure import fit_bonuses
 from evenhand.graphs.graph import groups_of
-from evenhand.graphs.metrics import link_metrics
-from evenhand.graphs.postprocess import Postprocess
+from evenhand.graphs.metrics import link_metrics, why_undefined
+from evenhand.graphs.postprocess import GroupThresholds, Postprocess, Rerank
 from evenhand.graphs.predict import EMBEDDINGS
-from evenhand.graphs.rates import GROUPINGS, TOO_FEW, Rates
+from evenhand.graphs.probe import attribute_probe
+from evenhand.graphs.ranking import MOST_PAIRS, Ranker
+from evenhand.graphs.rates import GROUPINGS, Rates
 from evenhand.graphs.smoothing import smoothed
 from evenhand.loading import each_batch, running_loaders
 from evenhand.ranges import Count, Natural
-from evenhand.specs import to_spec
+from evenhand.specs import TARGET, to_spec
 from evenhand.task import TaskModule, configurable
 from evenhand.weights import WEIGHTS, load_weights, save_weights
 
+ENOUGH_EDGES = 4000  # For steady thresholds.
+NOT_FOR_SCORING = ("regularizer", "extra_metrics", "postprocess")
 SIZES = ("num_nodes", "num_features", "num_groups")
 
 
 @configurable
 class LinkModule(TaskModule):
-    """Scores a pair by the dot product of its ends' embeddings. Subclasses write `embed`.
+    """Scores a pair from its ends' embeddings, by default by their dot product. Subclasses write
+    `embed`.
 
     A batch is a PyG `Data`, as `GraphData` describes it. Extra metrics are updated with
     `(probabilities, labels)`, both [pairs], and with `groups`, [2, pairs], if they take it.
@@ -43,15 +47,20 @@ class LinkModule(TaskModule):
     Args:
         postprocess: Fitted on the validation pairs, between training and testing.
         hops: How far features are smoothed, in the models that smooth them.
+        max_ranked_pairs: A graph with more pairs of nodes has lists made for a sample of its
+            nodes, and no `all_pairs/` figures. With 0, none are made.
         num_nodes, num_features, num_groups: By default those of the first batch. With no
             features, each node of that graph has weights of its own.
     """
 
     task = "graphs"
     objective = ("val/fair_accuracy", "max")
+    has_embeddings: ClassVar[bool] = True
 
+    decoder: Decoder = field(default_factory=Dot, init=False)
     postprocess: Postprocess = field(default_factory=Postprocess)
     hops: Natural = 4
+    max_ranked_pairs: Natural = MOST_PAIRS
     num_nodes: Count | None = None
     num_features: Natural | None = None
     num_groups: Natural | None = None
@@ -59,9 +68,14 @@ class LinkModule(TaskModule):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.link_metrics, self.calibration = link_metrics(), Calibration()
+        self.outcomes: list[tuple[Data, Tensor]] = []  # Each batch so far, and its margins.
+
+    @property
+    def reranks(self) -> bool:
+        return isinstance(self.postprocess, Rerank)
 
     def after_training(self) -> list[str]:
-        return ["postprocess"]
+        return ["postprocess", "model.max_ranked_pairs"]
 
     def embed(self, graph: Data) -> Tensor:
         """[nodes, width], from `graph.x` and `graph.edge_index`. In eval mode it is not random."""
@@ -78,6 +92,11 @@ class LinkModule(TaskModule):
         if missing := [name for name in SIZES if getattr(self, name) is None]:
             graph = next(each_batch(running_loaders(self.trainer)))
             self.postprocess.check(groups_of(graph))
+            if isinstance(data, GraphData):
+                pairs = data.split.calibration
+                self.postprocess.check_pairs(
+                    pairs.labels.numpy(), data.graph.groups[pairs.ends].numpy()
+                )
             sizes = _sizes(graph)
             self.remember(**{name: sizes[name] for name in missing})
 
@@ -96,8 +115,16 @@ class LinkModule(TaskModule):
         """Fit the post-processing on validation batches."""
         batches, was_training = [batch.to(self.device) for batch in batches], self.training
         self.eval()
-        embeddings = [self.embed(batch) for batch in batches]
-        self.calibration = Calibration.fit(self.postprocess, embeddings, batches)
+        embedded = [Embedded(batch, self.embed(batch)) for batch in batches]
+        more_edges = self._unseen_edges(batches)
+        self.calibration = Calibration.fit(self.postprocess, self.decoder, embedded, more_edges)
+        if isinstance(self.postprocess, Rerank):
+            graph, z = embedded[0]
+            ranker = self._ranker(self.calibration.embeddings(z), graph, _edges_among_pairs(graph))
+            sources = ranker.sample(self.max_ranked_pairs or MOST_PAIRS)
+            self.calibration.bonuses = fit_bonuses(
+                ranker, sources, self.postprocess.max_exposure_gap
+            )
         self.train(was_training)
 
     def on_train_batch_start(self, batch: Data, batch_idx: int) -> None:
@@ -114,39 +141,47 @@ class LinkModule(TaskModule):
     def on_test_start(self) -> None:
         self._calibrate_if_due()
         self._reset_metrics()
-        self.test_outcomes: list[tuple[Tensor, Tensor, Tensor]] = []
 
     def on_predict_start(self) -> None:
         self._calibrate_if_due()
 
     def validation_step(self, batch: Data, batch_idx: int) -> None:
         if not self.is_fitting():
-            self._update_metrics(self(batch), batch)
+            margins = self._margins(self._embeddings(batch), batch, is_fitted=True)
+            self._update_metrics(margins, batch)
             return
         # The curves, and so the choice of weights, do not depend on the post-processing.
         z = self.embed(batch)
-        self.calibration = Calibration.fit(Postprocess(), [z], [batch])
+        self.calibration = Calibration.fit(Postprocess(), self.decoder, [Embedded(batch, z)])
         if batch_idx:  # It has not seen all the pairs.
             self.calibration.postprocess = None
         self._update_metrics(self._margins(self.calibration.embeddings(z), batch), batch)
 
     def test_step(self, batch: Data, batch_idx: int) -> None:
         z = self._embeddings(batch)
-        self.test_outcomes.append(self._update_metrics(self._margins(z, batch), batch))
-        self.embeddings = z.cpu()
-        warning = self.postprocess.warning(z.shape[1], groups_of(batch))
-        self.warnings = [warning] if warning else []
+        self._update_metrics(self._margins(z, batch), batch)
+        self.embeddings, self.warnings = z.cpu(), self.warnings_for(z, batch)
+
+    def warnings_for(self, z: Tensor, graph: Data) -> list[str]:
+        """Why the figures on this graph mean less than they seem to."""
+        warning = self.postprocess.warning(z.shape[1], groups_of(graph))
+        warnings = [warning] if warning else []
+        if self.calibration.eraser and not isinstance(self.decoder, Dot):
+            warnings.append("postprocess=neutralize changes the embeddings, not the pair features")
+        return warnings
 
     def on_validation_epoch_end(self) -> None:
         self._record_metrics("val")
+        self.outcomes.clear()
 
     def on_test_epoch_end(self) -> None:
-        self._record_metrics("test")
-        outcomes, self.test_outcomes = zip(*self.test_outcomes, strict=True), []
-        margins, labels, groups = (torch.cat(parts, -1) for parts in outcomes)
+        margins, labels, groups = self._record_metrics("test")
         self.rates = {name: Rates.of(name, margins > 0, labels, groups) for name in GROUPINGS}
         self.details["test_support"] = {name: rates.support() for name, rates in self.rates.items()}
         self.details["thresholds"] = asdict(self.calibration.thresholds)
+        for figure in self._whole_graph_figures([batch for batch, *_ in self.outcomes]):
+            self.record(*figure)
+        self.outcomes.clear()
 
     def get_extra_state(self) -> dict[str, Any]:
         return self.calibration.to_state()
@@ -155,9 +190,16 @@ class LinkModule(TaskModule):
         self.calibration = Calibration.from_state(state)
 
     def headline(self) -> list[str]:
-        return ["test/accuracy", "test/auc", "test/dp_mixed", "test/eo_mixed"]
+        names = ["test/accuracy", "test/auc", "test/dp_mixed", "test/eo_mixed"]
+        ranking = ["test/hits_at_100"]
+        if self.reranks:
+            ranking += ["test/precision_at_1000", "test/ndkl_at_1000"]
+            ranking += ["top10/recall", "top10/exposure_gap"]
+        return names + [name for name in ranking if self.metrics.get(name) is not None]
 
     def tradeoff(self) -> dict[str, str]:
+        if self.reranks:
+            return {"utility": "top10/recall", "fairness": "top10/exposure_gap", "direction": "min"}
         return {"utility": "test/accuracy", "fairness": "test/eo_mixed", "direction": "min"}
 
     def figures(self) -> dict[str, Figure]:
@@ -166,22 +208,23 @@ class LinkModule(TaskModule):
         return {"rates": plots.rates_by_group(self.rates["mixed"], self.rates["group"], names)}
 
     def export_names(self, data: GraphData) -> list[str]:
-        return ["model", EMBEDDINGS]
+        return ["model", export.SPLIT, *([EMBEDDINGS] if self.has_embeddings else [])]
 
     def export(self, folder: Path) -> None:
         data, model = self.datamodule(), folder / "model"
         model.mkdir(parents=True)
-        table = pl.DataFrame({"id": data.graph.ids, "embedding": self.embeddings.numpy()})
-        table.write_parquet(folder / EMBEDDINGS, compression="uncompressed")
-        copyfile(folder / EMBEDDINGS, model / EMBEDDINGS)
-        np.save(model / "groups.npy", data.graph.groups.numpy())
+        export.write_embeddings(folder, data.graph.ids, self.embeddings)
+        export.write_split(folder / export.SPLIT, data)
         save_weights(self, model / WEIGHTS)
+        settings = {k: value for k, value in self.hparams.items() if k not in NOT_FOR_SCORING}
         write_manifest(
             model,
             "graphs",
-            thresholds=asdict(self.calibration.thresholds),
-            columns=asdict(data.pair_columns),
+            **export.write_graph(model, data),
+            **export.write_calibration(model, self.calibration),
             sizes={name: getattr(self, name) for name in SIZES},
+            is_dot_product=type(self.decoder) is Dot,
+            model={TARGET: to_spec(type(self))[TARGET], **settings},
         )
 
     def load_export(self, folder: Path, manifest: dict[str, Any]) -> None:
@@ -212,40 +255,97 @@ class LinkModule(TaskModule):
             self.require_fit(graph)
         return self.calibration.embeddings(self.embed(graph))
 
-    def _margins(self, z: Tensor, graph: Data) -> Tensor:
+    def _margins(self, z: Tensor, graph: Data, is_fitted: bool = False) -> Tensor:
         if "edge_label_index" not in graph:
             raise InputError("the graph has no pairs to score in edge_label_index; see `embed`")
-        return self.calibration.margins(z, graph.edge_label_index, groups_of(graph))
+        ends = graph.edge_label_index
+        scores = self.decoder(z, graph, ends)
+        return self.calibration.margins(scores, ends, groups_of(graph), is_fitted)
 
-    def _update_metrics(self, margins: Tensor, batch: Data) -> tuple[Tensor, Tensor, Tensor]:
-        ends, labels = labelled_pairs(batch)
-        groups = groups_of(batch)[ends]
+    def _unseen_edges(self, batches: list[Data]) -> Iterator[Embedded]:
+        """Training edges that are as good as held out, if validation has too few of its own."""
+        graph, count = batches[0], sum(int(labelled_pairs(each)[1].sum()) for each in batches)
+        is_wanted = isinstance(self.postprocess, GroupThresholds) and count < ENOUGH_EDGES
+        if is_wanted and graph.get("is_random_split"):
+            for masked in self.decoder.unseen_edges(graph):
+                del masked.spare_index
+                yield Embedded(masked, self.embed(masked))
+
+    def _ranker(self, z: Tensor, graph: Data, more_links: Tensor) -> Ranker:
+        known, fitted = torch.cat([graph.edge_index, more_links], 1), self.calibration
+        return Ranker(self.decoder, z, graph, known, fitted.thresholds, fitted.bonuses)
+
+    def _whole_graph_figures(self, batches: list[Data]) -> rank_report.Figures:
+        graph = batches[-1]
+        probe = attribute_probe(self.embeddings, groups_of(graph).cpu())
+        why = "too few nodes with a group" if self.has_embeddings else "the model has no embeddings"
+        yield "test/attribute_probe", probe, why
+        names = rank_report.LIST_FIGURES + rank_report.ALL_PAIRS_FIGURES
+        if len(batches) > 1:
+            yield from rank_report.undefined(names, "the test has more than one batch")
+        elif not self.max_ranked_pairs:
+            yield from rank_report.undefined(names, rank_report.TOO_LARGE)
+        else:
+            known = graph.get("known_index", graph.edge_index[:, :0])
+            ranker = self._ranker(self.embeddings.to(self.device), graph, known)
+            edges = _edges_among_pairs(graph).cpu()
+            yield from rank_report.whole_graph(ranker, edges, self.max_ranked_pairs, self.reranks)
+
+    def _update_metrics(self, margins: Tensor, batch: Data) -> None:
+        labels, groups = _labels_and_groups(batch)
         self.link_metrics.update(margins, labels, groups)
         self.user_metrics.update(margins.sigmoid(), labels.long(), groups=groups)
-        return margins, labels, groups
+        self.outcomes.append((batch, margins))
 
     def _reset_metrics(self) -> None:
         self.link_metrics.reset()
         self.user_metrics.reset()
+        self.outcomes.clear()
 
-    def _record_metrics(self, split: str) -> None:
-        self.record_all(split, self.link_metrics, TOO_FEW)
+    def _record_metrics(self, split: str) -> tuple[Tensor, Tensor, Tensor]:
+        """Returns the margins, the labels and the ends' groups of all the batches."""
+        for name, value in self.link_metrics.compute().items():
+            self.record(f"{split}/{name}", value, why_undefined(name))
+        self.link_metrics.reset()
         self.record_all(split, self.user_metrics)
+        parts = [(margins, *_labels_and_groups(batch)) for batch, margins in self.outcomes]
+        margins, labels, groups = (torch.cat(each, -1) for each in zip(*parts, strict=True))
+        if not self.is_fitting():
+            types = rank_report.training_types(self.outcomes[-1][0])
+            for figure in rank_report.top_pairs(
+                split, margins, labels, groups, types, self.reranks
+            ):
+                self.record(*figure)
+        return margins, labels, groups
 
 
-class Smoothing(LinkModule):
-    """The cosine of features that are summed over `hops` hops. It has no weights to train."""
+class Untrained(LinkModule):
+    """A predictor with no weights to train."""
 
     closed_form = True
-
-    def embed(self, graph: Data) -> Tensor:
-        return smoothed(graph, self.hops, self.dtype)  # type: ignore[arg-type]
 
     def training_step(self, batch: Data, batch_idx: int) -> None:
         self.trainer.should_stop = True
 
     def configure_optimizers(self) -> None:
         return None
+
+
+class Smoothing(Untrained):
+    """The cosine of features that are summed over `hops` hops."""
+
+    def embed(self, graph: Data) -> Tensor:
+        return smoothed(graph, self.hops, self.dtype)  # type: ignore[arg-type]
+
+
+def _labels_and_groups(batch: Data) -> tuple[Tensor, Tensor]:
+    ends, labels = labelled_pairs(batch)
+    return labels, groups_of(batch)[ends]
+
+
+def _edges_among_pairs(batch: Data) -> Tensor:
+    ends, is_edge = labelled_pairs(batch)
+    return ends[:, is_edge]
 
 
 def _sizes(graph: Data) -> dict[str, int]:

@@ -15,6 +15,15 @@ def pair_ends(keys: Tensor, num_nodes: int) -> Tensor:
     return torch.stack([keys // num_nodes, keys % num_nodes])
 
 
+def is_among(keys: Tensor, sorted_keys: Tensor) -> Tensor:
+    """Several times faster than `torch.isin`."""
+    if not len(sorted_keys):
+        return torch.zeros_like(keys, dtype=torch.bool)
+    return (
+        sorted_keys[torch.searchsorted(sorted_keys, keys).clamp(max=len(sorted_keys) - 1)] == keys
+    )
+
+
 class NonEdges:
     """The pairs of two nodes whose keys are not among the sorted `edge_keys`.
 
@@ -45,8 +54,7 @@ class NonEdges:
         while len(found) < count:
             ends = self._draw(count - len(found) + 64, generator)
             keys = pair_keys(ends, self.num_nodes)[ends[0] != ends[1]]
-            nearest = torch.searchsorted(edge_keys, keys).clamp(max=len(edge_keys) - 1)
-            found = torch.cat([found, keys[edge_keys[nearest] != keys]])
+            found = torch.cat([found, keys[~is_among(keys, edge_keys)]])
         return found[:count]
 
     def _draw(self, count: int, generator: torch.Generator | None) -> Tensor:

@@ -7,9 +7,12 @@ from torch import Tensor
 
 from evenhand.errors import InputError
 from evenhand.graphs.kinds import ABSENT, UNKNOWN, pair_kinds
-from evenhand.graphs.thresholds import Thresholds, best_threshold, fair_thresholds, takes_first
+from evenhand.graphs.thresholds import Outcomes, Thresholds, best_threshold, takes_first
 from evenhand.ranges import Fraction
 from evenhand.subspace import Eraser, class_means, span
+
+NEGLIGIBLE = 0.02  # A gap this small is worth no accuracy.
+MOST_RERANKED_GROUPS = 50  # They make more types of pair than a list has places.
 
 
 @dataclass
@@ -18,6 +21,9 @@ class Postprocess:
 
     def check(self, groups: Tensor) -> None:
         """Refuse a graph with these nodes' groups now, and not after the training."""
+
+    def check_pairs(self, labels: np.ndarray, groups: np.ndarray) -> None:
+        """The same for the validation pairs, with their ends' groups, [2, pairs]."""
 
     def eraser(self, z: Tensor, groups: Tensor) -> Eraser | None:
         """What to do to embeddings like `z`, [nodes, width], before pairs are scored."""
@@ -59,24 +65,80 @@ class Neutralize(Postprocess):
 
 @dataclass
 class GroupThresholds(Postprocess):
-    """One threshold for pairs within a group and one for pairs across groups."""
+    """One threshold for pairs within a group and one for pairs across groups.
 
-    max_dp: Fraction = 0.435
-    max_eo: Fraction = 0.045
+    Args:
+        max_dp, max_eo: The mixed gaps to stay within, at any cost. None aims at a share instead.
+        dp_share, eo_share: How much to leave of the gaps that one threshold gives.
+        max_cost: The most accuracy to give up for those shares.
+    """
+
+    max_dp: Fraction | None = None
+    max_eo: Fraction | None = None
+    dp_share: Fraction = 0.7
+    eo_share: Fraction = 0.1
+    max_cost: Fraction = 0.04
 
     def check(self, groups: Tensor) -> None:
         if (groups == ABSENT).any() and groups.max() > 1:
             raise InputError("postprocess=thresholds takes two groups if only one side has groups")
 
-    def thresholds(self, scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Thresholds:
-        kinds = pair_kinds(groups)
-        known, is_same = kinds != UNKNOWN, takes_first(kinds)
-        if np.bincount((2 * is_same + labels)[known], minlength=4).min() == 0:
+    def check_pairs(self, labels: np.ndarray, groups: np.ndarray) -> None:
+        if not _counts(labels, groups).all():
             raise InputError(
                 "postprocess=thresholds needs validation edges and non-edges both within and "
                 "across groups; raise data.val_share"
             )
-        same, across = fair_thresholds(
-            scores[known], labels[known], is_same[known], self.max_dp, self.max_eo
+
+    def thresholds(self, scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Thresholds:
+        self.check_pairs(labels, groups)
+        kinds, common = pair_kinds(groups), best_threshold(scores, labels)
+        known = kinds != UNKNOWN
+        outcomes = Outcomes.of(scores[known], labels[known], takes_first(kinds)[known])
+        plain = outcomes.plain()
+        # Twice the standard error that a difference of two rates can have.
+        noise = (1 / _counts(labels, groups)).sum(0).max() ** 0.5
+        is_allowed, excess = np.ones_like(outcomes.dp, bool), np.zeros_like(outcomes.dp)
+        has_gap = False
+        for gaps, limit, share in (
+            (outcomes.dp, self.max_dp, self.dp_share),
+            (outcomes.eo, self.max_eo, self.eo_share),
+        ):
+            if limit is None:
+                has_gap |= gaps[plain] > NEGLIGIBLE + noise
+                excess += (gaps - max(share * gaps[plain], NEGLIGIBLE)).clip(0)
+            else:
+                has_gap |= gaps[plain] > limit
+                is_allowed &= gaps <= limit
+        if not has_gap:
+            return Thresholds(common, common, common)
+        least = min(outcomes.accuracy[plain] - self.max_cost, outcomes.accuracy[is_allowed].max())
+        is_allowed &= outcomes.accuracy >= least
+        return Thresholds(
+            common, *outcomes.most_accurate(is_allowed & (excess == excess[is_allowed].min()))
         )
-        return Thresholds(best_threshold(scores, labels), same, across)
+
+
+@dataclass
+class Rerank(Postprocess):
+    """Leaves the scores, and changes the order of the ranked lists.
+
+    A list of pairs gets the training edges' mix of groups at every rank. In the nodes' own lists,
+    each group's exposure comes within `max_exposure_gap` of its share of the nodes.
+    """
+
+    max_exposure_gap: Fraction = 0.01
+
+    def check(self, groups: Tensor) -> None:
+        if not 0 < (count := int(groups.max()) + 1) <= MOST_RERANKED_GROUPS:
+            raise InputError(
+                f"postprocess=rerank takes up to {MOST_RERANKED_GROUPS} groups, and the graph has "
+                f"{count:,}; merge some"
+            )
+
+
+def _counts(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """[across or within, non-edges or edges]"""
+    kinds = pair_kinds(groups)
+    cells = (2 * takes_first(kinds) + labels)[kinds != UNKNOWN]
+    return np.bincount(cells, minlength=4).reshape(2, 2)

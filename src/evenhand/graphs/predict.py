@@ -1,44 +1,127 @@
-"""Scores for pairs of nodes from an exported model. Only scoring against labels loads torch."""
+"""Scores and recommendations from an exported model. The dot product of stored embeddings needs
+no torch, so that is loaded only for all else."""
 
+import copy
+import functools
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
+from evenhand.errors import InputError, listing
 from evenhand.files.tables import Table, read_table
 from evenhand.graphs.ids import positions
+from evenhand.graphs.kinds import UNKNOWN
+from evenhand.graphs.known_graph import GRAPH, KnownGraph
+from evenhand.graphs.node_format import NodeFormat
+from evenhand.graphs.pair_types import fair_order, pair_types
 from evenhand.graphs.pairs import PairColumns, read_flags
 from evenhand.graphs.thresholds import Thresholds
 from evenhand.prediction import Scores, TablePredictor
 
+if TYPE_CHECKING:
+    from evenhand.graphs.scorer import Scorer
+
 EMBEDDINGS = "embeddings.parquet"
+Source = str | Path | pl.DataFrame
 
 
 class Predictor(TablePredictor):
+    """`remarks` holds what `with_additions` noticed in each of its tables."""
+
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
+        self.folder, self.manifest = folder, manifest
         table = pl.read_parquet(folder / EMBEDDINGS, glob=False)
-        self.ids, self.embeddings = table["id"], table["embedding"].to_numpy()
-        self.groups = np.load(folder / "groups.npy")
+        self.ids, self.groups = table["id"], np.load(folder / "groups.npy")
+        self.embeddings = table["embedding"].to_numpy() if "embedding" in table else None
         self.thresholds = Thresholds(**manifest["thresholds"])
         self.columns = PairColumns(**manifest.get("columns", {}))
+        self.remarks: dict[str, str] = {}
 
-    def predict(self, sources: list[Any], targets: list[Any]) -> pl.DataFrame:
-        """One row for each pair: its `score` less the threshold, and whether it is a `link`."""
-        table, ends = Table.of("the arguments", sources=sources, targets=targets), []
-        for column in table.frame.columns:
-            ends.append(positions(table.text(column), self.ids))
-            table.refuse(ends[-1].is_null(), "the node {} is not in the graph", table.text(column))
-        return self._predict(np.stack(ends))
+    def predict(self, sources: Sequence[Any], targets: Sequence[Any]) -> pl.DataFrame:
+        """One row for each pair: its `score` less the threshold, and whether it is a `link`.
+
+        A run with `postprocess=rerank` adds its `rank` in the fair order of these pairs.
+        """
+        return self._predict(self._positions(sources=sources, targets=targets))
+
+    def recommend(self, k: int = 10, sources: Sequence[Any] | None = None) -> pl.DataFrame:
+        """The `source`, `rank`, `target` and `score` of each node's `k` best new links."""
+        if not isinstance(k, int | np.integer) or k < 1:
+            raise InputError(f"k should be a count of 1 or more, not {k!r}")
+        wanted = (
+            np.arange(len(self.ids)) if sources is None else self._positions(sources=sources)[0]
+        )
+        wanted = pl.Series("node", wanted).unique(maintain_order=True)
+        (source, target), scores = self._scorer.lists(wanted.to_numpy(), k)
+        lists = pl.DataFrame({"node": source, "target": self.ids.gather(target), "score": scores})
+        lists = wanted.to_frame().join(lists, on="node", maintain_order="left_right")
+        rank = pl.int_range(1, pl.len() + 1).over("node").alias("rank")
+        return lists.select(self.ids.gather(lists["node"]).alias("source"), rank, "target", "score")
+
+    def with_additions(
+        self, nodes: Source | None = None, edges: Source | None = None
+    ) -> "Predictor":
+        """The same model on the graph with more nodes and edges, from files or data frames that
+        have the columns of the run's own tables."""
+        graph, tables = self._graph, []
+        if nodes is not None:
+            form = NodeFormat.from_dict(self.manifest["nodes"])
+            tables.append(_table(nodes, "nodes", header=form.has_header or form.id is None))
+            graph = graph.with_nodes(tables[-1], form)
+        if edges is not None:
+            tables.append(self.columns.headed(_table(edges, "edges", header=False), graph.ids))
+            graph = graph.with_edges(tables[-1], self._columns_in(tables[-1]))
+        graph = graph.with_sides(first_new=len(self.ids))
+        if graph.node_type is not None and (graph.node_type[len(self.ids) :] == UNKNOWN).any():
+            untyped = graph.ids[len(self.ids) :].filter(graph.node_type[len(self.ids) :] == UNKNOWN)
+            raise InputError(f"neither a column nor an edge gives the type of {listing(untyped)}")
+        grown = copy.copy(self)
+        vars(grown).pop("_scorer", None)
+        grown._graph, grown.ids, grown.groups, grown.embeddings = (
+            graph,
+            graph.ids,
+            graph.groups,
+            None,
+        )
+        grown.remarks = {each.path.name: "; ".join(each.remarks) for each in tables if each.remarks}
+        return grown
 
     def predict_table(self, source: Path) -> tuple[Table, pl.DataFrame, Scores]:
         table = self.columns.headed(read_table(source, header=False), self.ids)
         columns = self._columns_in(table)
-        ends = np.stack(list(columns.ends(table, self.ids).values()))
-        predictions = self._predict(ends)
+        hint = " of the run; add it with --nodes"
+        ends = np.stack(list(columns.ends(table, self.ids, hint=hint).values()))
         labels = _labels(table, columns.label or "label")
+        predictions = self._predict(ends)
         return table, predictions, self._score(predictions, labels, ends)
+
+    @functools.cached_property
+    def _graph(self) -> KnownGraph:
+        if not (self.folder / GRAPH).exists():
+            raise InputError(
+                f"{self.folder} does not hold its graph, as version 0.1.0 wrote it. It can score "
+                "pairs of its own nodes; for more, first train it again with `evenhand repeat`"
+            )
+        width = self.manifest["sizes"]["num_features"]
+        return KnownGraph.load(self.folder, self.ids, self.groups, width)
+
+    @functools.cached_property
+    def _scorer(self) -> "Scorer":
+        graph = self._graph
+        from evenhand.graphs.scorer import Scorer
+
+        return Scorer(self.folder, self.manifest, graph, self.embeddings)
+
+    def _positions(self, **nodes: Sequence[Any]) -> np.ndarray:
+        table, found = Table.of("the arguments", **nodes), []
+        for column in table.frame.columns:
+            found.append(positions(table.text(column), self.ids))
+            table.refuse(found[-1].is_null(), "the node {} is not in the graph", table.text(column))
+        return np.stack(found)
 
     def _columns_in(self, table: Table) -> PairColumns:
         """The run's own column names apply where this file has them."""
@@ -57,19 +140,31 @@ class Predictor(TablePredictor):
             return Scores(notes={"accuracy": "not scored, since the labels are all the same"})
         import torch
 
-        from evenhand.graphs.metrics import score_pairs
-        from evenhand.graphs.rates import TOO_FEW
+        from evenhand.graphs.metrics import score_pairs, why_undefined
 
         arrays = predictions["score"].to_numpy(), labels.to_numpy(), self.groups[ends]
         metrics = score_pairs(*map(torch.tensor, arrays))
-        return Scores(metrics, {name: TOO_FEW for name, value in metrics.items() if value is None})
+        undefined = [name for name, value in metrics.items() if value is None]
+        return Scores(metrics, {name: why_undefined(name) for name in undefined})
 
     def _predict(self, ends: np.ndarray) -> pl.DataFrame:
-        z = self.embeddings
-        chunks = np.array_split(ends, ends.shape[1] * z.shape[1] // 2**19 + 1, axis=1)
-        scores = np.concatenate([np.einsum("ij,ij->i", z[u], z[v]) for u, v in chunks])
+        if (z := self.embeddings) is not None and self.manifest.get("is_dot_product", True):
+            chunks = np.array_split(ends, ends.shape[1] * z.shape[1] // 2**19 + 1, axis=1)
+            scores = np.concatenate([np.einsum("ij,ij->i", z[u], z[v]) for u, v in chunks])
+        else:
+            scores = self._scorer.scores(ends)
         margins = scores - self.thresholds.of_pairs(self.groups[ends])
-        return pl.DataFrame({"score": margins, "link": margins > 0})
+        predictions = pl.DataFrame({"score": margins, "link": margins > 0})
+        if self.manifest.get("bonuses") is None:
+            return predictions
+        types, of_edges = (pair_types(self.groups[each]) for each in (ends, self._graph.edges))
+        return predictions.with_columns(rank=fair_order(margins, types, of_edges).argsort() + 1)
+
+
+def _table(source: Source, name: str, header: bool) -> Table:
+    if isinstance(source, str | Path):
+        return read_table(source, header)
+    return Table.of(f"the {name}", **{str(column): source[column] for column in source.columns})
 
 
 def _labels(table: Table, name: str) -> pl.Series | None:

@@ -18,7 +18,7 @@ def splits_every_edge(kinds: Tensor, edges: Tensor) -> bool:
     return len(is_split) >= FEWEST_EDGES and bool(is_split.all())
 
 
-def column_of_sides(nodes: Table, edges: Tensor) -> tuple[str, Tensor] | None:
+def column_of_sides(nodes: Table, edges: Tensor) -> str | None:
     """The first column of the node table whose two values the edges always join."""
     sample = edges[:, edges[0] != edges[1]][:, :SAMPLE_ROWS].numpy()
     for column in nodes.frame.columns:
@@ -27,7 +27,7 @@ def column_of_sides(nodes: Table, edges: Tensor) -> tuple[str, Tensor] | None:
             continue
         codes, names = categories(nodes.text(column))
         if len(names) == 2 and splits_every_edge(torch.tensor(codes), edges):
-            return column, torch.tensor(codes)
+            return column
     return None
 
 

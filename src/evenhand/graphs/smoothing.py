@@ -31,13 +31,17 @@ def smoothed(graph: Data, hops: int, dtype: torch.dtype = torch.float32) -> Tens
 def _smooth(
     features: np.ndarray | sparse.csr_array | None, graph: SparseMatrix, hops: int
 ) -> Tensor:
-    hop = _tf_idf(features, graph.shape[0]).to(graph.device, graph.dtype)
-    hop -= hop.mean(0)
+    hop = centred_tf_idf(features, graph.shape[0]).to(graph.device, graph.dtype)
     total = hop.clone()
     for _ in range(hops):
         hop = graph @ hop
         total += hop
     return normalize(total, out=total)
+
+
+def centred_tf_idf(features: np.ndarray | sparse.csr_array | None, num_nodes: int) -> Tensor:
+    rows = _tf_idf(features, num_nodes)
+    return rows.sub_(rows.mean(0))
 
 
 def _tf_idf(features: np.ndarray | sparse.csr_array | None, num_nodes: int) -> Tensor:

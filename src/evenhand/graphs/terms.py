@@ -1,5 +1,6 @@
 """What a regularizer is: any term of the loss that sees the layers' outputs and the batch."""
 
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -7,17 +8,24 @@ from torch import Tensor, nn
 from torch_geometric.data import Data
 
 from evenhand.errors import InputError
+from evenhand.graphs.sparse import pair_scores
 
 
 class Outputs(list[Tensor]):
     """Each layer's output, [nodes, width]. The last is the embeddings.
 
-    `layers` holds the modules that made them, for a term on their weights.
+    `layers` holds the modules that made them, for a term on their weights. `score` gives the
+    model's logit for each of some pairs, [2, pairs]; by default it is the dot product.
     """
 
-    def __init__(self, outputs: Iterable[Tensor], layers: Iterable[nn.Module] = ()) -> None:
+    def __init__(
+        self,
+        outputs: Iterable[Tensor],
+        layers: Iterable[nn.Module] = (),
+        score: Callable[[Tensor], Tensor] | None = None,
+    ) -> None:
         super().__init__(outputs)
-        self.layers = list(layers)
+        self.layers, self.score = list(layers), score or functools.partial(pair_scores, self[-1])
 
 
 Term = Callable[[Outputs, Data], Tensor]

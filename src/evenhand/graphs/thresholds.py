@@ -39,31 +39,44 @@ def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
     return float(scores[best] + following[best]) / 2
 
 
-def fair_thresholds(
-    scores: np.ndarray, labels: np.ndarray, is_same: np.ndarray, max_dp: float, max_eo: float
-) -> tuple[float, float]:
-    """The thresholds for pairs within and across groups that are most accurate within the gaps."""
-    levels = np.linspace(0, 1, GRID)
-    grid = np.concatenate([np.quantile(scores[side], levels) for side in (labels, ~labels)])
-    grid = np.append(
-        np.unique(grid), grid.max() + 10 * scores.std() + 1
-    )  # The last predicts no link.
-    tpr, fpr, rate, accuracy = [], [], [], []
-    for kind in (is_same, ~is_same):
-        edges, non_edges = kind[labels].mean(), kind[~labels].mean()
-        tpr.append(_share_above(scores[kind & labels], grid))
-        fpr.append(_share_above(scores[kind & ~labels], grid))
-        rate.append((edges * tpr[-1] + non_edges * fpr[-1]) / (edges + non_edges))
-        accuracy.append(edges * tpr[-1] + non_edges * (1 - fpr[-1]))
+@dataclass
+class Outcomes:
+    """What each two thresholds would give: [within a group, across groups], both from `grid`."""
 
-    def gap(rates: list[np.ndarray]) -> np.ndarray:
-        return np.abs(np.subtract.outer(*rates))
+    grid: np.ndarray
+    accuracy: np.ndarray
+    dp: np.ndarray
+    eo: np.ndarray
 
-    is_fair = (gap(rate) <= max_dp) & (np.maximum(gap(tpr), gap(fpr)) <= max_eo)
-    same, across = np.unravel_index(
-        np.where(is_fair, np.add.outer(*accuracy), -1).argmax(), is_fair.shape
-    )
-    return float(grid[same]), float(grid[across])
+    @classmethod
+    def of(cls, scores: np.ndarray, labels: np.ndarray, is_same: np.ndarray) -> "Outcomes":
+        """Edges and non-edges count equally, however many there are of each."""
+        levels = np.linspace(0, 1, GRID)
+        grid = np.concatenate([np.quantile(scores[side], levels) for side in (labels, ~labels)])
+        no_link = grid.max() + 10 * scores.std() + 1
+        grid = np.append(np.unique(grid), no_link)
+        tpr, fpr, rate, correct = [], [], [], []
+        for kind in (is_same, ~is_same):
+            edges, non_edges = kind[labels].mean(), kind[~labels].mean()
+            tpr.append(_share_above(scores[kind & labels], grid))
+            fpr.append(_share_above(scores[kind & ~labels], grid))
+            rate.append((edges * tpr[-1] + non_edges * fpr[-1]) / (edges + non_edges))
+            correct.append((edges * tpr[-1] + non_edges * (1 - fpr[-1])) / 2)
+
+        def gap(rates: list[np.ndarray]) -> np.ndarray:
+            return np.abs(np.subtract.outer(*rates))
+
+        return cls(grid, np.add.outer(*correct), gap(rate), np.maximum(gap(tpr), gap(fpr)))
+
+    def plain(self) -> tuple[int, int]:
+        """The most accurate place with one threshold for both."""
+        place = int(self.accuracy.diagonal().argmax())
+        return place, place
+
+    def most_accurate(self, is_allowed: np.ndarray) -> tuple[float, float]:
+        place = np.where(is_allowed, self.accuracy, -1).argmax()
+        same, across = np.unravel_index(place, is_allowed.shape)
+        return float(self.grid[same]), float(self.grid[across])
 
 
 def _share_above(scores: np.ndarray, grid: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+_target_: evenhand.graphs.decoders.Dot

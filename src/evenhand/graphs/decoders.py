@@ -1,0 +1,124 @@
+"""A decoder turns a graph, and its nodes' embeddings, into the scores of pairs."""
+
+import copy
+import functools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torch_geometric.data import Data
+
+from evenhand.graphs.candidates import Block, OpenPairs, in_blocks
+from evenhand.graphs.graph import edge_keys, neighbour_matrix
+from evenhand.graphs.memo import memoized
+from evenhand.graphs.non_edges import NonEdges, is_among, pair_ends, pair_keys
+from evenhand.graphs.products import row_products
+from evenhand.graphs.sparse import pair_scores
+
+
+class Decoder(nn.Module):
+    """A subclass needs only `forward`. Its weights are trained with the encoder's."""
+
+    def build(self, width: int, num_features: int, seed: int) -> None:
+        """Make the layers, for embeddings of this width."""
+
+    def forward(self, z: Tensor, graph: Data, ends: Tensor) -> Tensor:
+        """The logit of each pair in `ends`, [2, pairs], from the embeddings, [nodes, width]."""
+        raise NotImplementedError
+
+    def blocks(
+        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs
+    ) -> Iterator[Block]:
+        """The scores of the sources' candidates. Here every node is one."""
+        nodes = torch.arange(graph.num_nodes)
+        for some in in_blocks(sources, graph.num_nodes):
+            ends = torch.cartesian_prod(some, nodes).T.to(z.device)
+            scores = torch.cat([self(z, graph, chunk) for chunk in ends.split(2**16, 1)])
+            yield open_pairs.block(some, nodes, scores.view(len(some), -1).float())
+
+    def with_targets(self, batch: Data, graph: Data, step: int) -> Data:
+        """The graph to pass messages over, with the step's `edge_label_index` and `edge_label`.
+
+        `graph` is what is left of `batch` for this step. An edge that it has lost is not predicted.
+        """
+        size = batch.num_nodes
+        known, edges = edge_keys(batch.edge_index, size), edge_keys(graph.edge_index, size)
+        if "edge_label_index" in batch:
+            asked = pair_keys(batch.edge_label_index, size)
+            asked = asked[batch.edge_label > 0] if "edge_label" in batch else asked
+            edges = asked[is_among(asked, edges) | ~is_among(asked, known)]
+        keys = torch.cat([edges, non_edges_of(batch).sample(len(edges))])
+        graph = copy.copy(graph)
+        graph.edge_label_index = pair_ends(keys, size)
+        graph.edge_label = (torch.arange(len(keys), device=keys.device) < len(edges)).float()
+        return graph
+
+    def losses(self, z: Tensor, graph: Data) -> dict[str, Tensor]:
+        """The terms of the loss on what `with_targets` has returned, by name."""
+        scores = self(z, graph, graph.edge_label_index)
+        return {"link": binary_cross_entropy_with_logits(scores, graph.edge_label.to(scores.dtype))}
+
+    def optimizer_groups(self) -> list[dict]:
+        """Its parameters, with any of Adam's settings that are not the encoder's."""
+        return [{"params": list(self.parameters())}]
+
+    def unseen_edges(self, graph: Data) -> Iterator[Data]:
+        """Graphs that each lack some training edges that no encoder has been fitted to. Those are
+        their `edge_label_index`, and can be scored as if they were held out."""
+        yield from ()
+
+
+class Dot(Decoder):
+    """z_u . z_v"""
+
+    def forward(self, z: Tensor, graph: Data, ends: Tensor) -> Tensor:
+        return pair_scores(z, ends)
+
+    def blocks(
+        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs
+    ) -> Iterator[Block]:
+        nodes = torch.arange(len(z))
+        for some in in_blocks(sources, len(z)):
+            with torch.autocast(z.device.type, enabled=False):  # Half precision would tie scores.
+                scores = z[some] @ z.T
+            yield open_pairs.block(some, nodes, scores)
+
+
+class SharedNeighbours(Decoder):
+    """The sum, over a pair's common neighbours, of a `weight` of their degrees."""
+
+    def __init__(self, weight: Callable[[np.ndarray], np.ndarray]) -> None:
+        super().__init__()
+        self.weight = weight
+
+    def forward(self, z: Tensor, graph: Data, ends: Tensor) -> Tensor:
+        links = neighbour_matrix(graph.edge_index, graph.num_nodes)
+        weighted = (links * self.weight(links.sum(1))).tocsr()
+        return row_products(weighted, links, ends.cpu()).to(z.device)
+
+    def blocks(
+        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs
+    ) -> Iterator[Block]:
+        links = neighbour_matrix(graph.edge_index, graph.num_nodes)
+        # Most scores are 0, and the nodes' order should not decide among those.
+        nodes = torch.randperm(graph.num_nodes, generator=torch.Generator().manual_seed(0))
+        onward = (links * self.weight(links.sum(1))[:, None]).tocsr()[:, nodes.numpy()]
+        for some in in_blocks(sources, graph.num_nodes):
+            scores = (links[some.numpy()] @ onward).toarray()
+            yield open_pairs.block(some, nodes, torch.from_numpy(scores))
+
+
+def adamic_adar_weight(degrees: np.ndarray) -> np.ndarray:
+    return 1 / np.log(degrees.clip(2))
+
+
+def resource_allocation_weight(degrees: np.ndarray) -> np.ndarray:
+    return 1 / degrees.clip(1)
+
+
+def non_edges_of(graph: Data) -> NonEdges:
+    size, node_type = graph.num_nodes, graph.get("node_type")
+    build = functools.partial(NonEdges, edge_keys(graph.edge_index, size), size, node_type)
+    return memoized("non-edges", [graph.edge_index, node_type], build, size)
