@@ -1,1 +1,2 @@
-_target_: evenhand.graphs.decoders.Dot
+defaults:
+  - none

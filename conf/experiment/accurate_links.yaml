@@ -5,16 +5,15 @@ defaults:
   - override /model: gcn
   - override /data: cora
   - override /decoder: pair_features
-  - override /postprocess: none
 
 model:
-  feature_scale: 1.0
-  width: 64
-  activation: none
-  dropout: 0.3
-  lr: 0.005
+  feature_scale: 4.0
+  width: 32
+  num_layers: 1
+  dropout: 0.0
+  lr: 0.01
   weight_decay: 0.0001
 
 trainer:
-  max_epochs: 600
-  check_val_every_n_epoch: 100
+  max_epochs: 500
+  check_val_every_n_epoch: 250

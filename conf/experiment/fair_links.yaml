@@ -1,12 +1,9 @@
 # @package _global_
 # evenhand experiment=fair_links data=cora
-# Small gaps at a set cost in accuracy. Prediction needs the sensitive attribute.
+# Smaller gaps at a bounded cost in accuracy. Prediction needs the sensitive attribute.
 defaults:
-  - override /model: gfame_pp
-  - override /data: cora
+  - accurate_links
   - override /postprocess: thresholds
 
-model:
-  delta: 0.1
-  smoothing_weight: 0.85
-  hops: 6
+decoder:
+  encoder_folds: 3  # The edges of the other folds steady the thresholds.

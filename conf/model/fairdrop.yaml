@@ -9,11 +9,9 @@ regularizer:  # G-FAME++'s own terms stay off. Any other term applies.
 
 model:
   _target_: evenhand.graphs.gfame.FairDropGCN
+  feature_scale: 4.0
   width: 128
-  activation: relu
   dropout: 0.0
+  lr: 0.01
   weight_decay: 0.0
-  delta: 0.16
-
-trainer:
-  max_epochs: 200
+  delta: 0.38

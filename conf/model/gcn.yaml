@@ -9,10 +9,7 @@ regularizer:  # G-FAME++'s own terms stay off. Any other term applies.
 
 model:
   _target_: evenhand.graphs.gcn.GCN
+  feature_scale: 4.0
   width: 128
-  activation: relu
   dropout: 0.0
   weight_decay: 0.0
-
-trainer:
-  max_epochs: 200

@@ -8,7 +8,7 @@ regularizer:  # G-FAME++'s own terms stay off. Any other term applies.
   expert: {_target_: null}
 
 model:
-  dropout: 0.5
-  lr: 0.002
-  weight_decay: 0.02
-  delta: 0.2
+  width: 128
+  lr: 0.01
+  weight_decay: 0.0001
+  delta: 0.25

@@ -18,10 +18,10 @@ model:
   activation: none  # or relu
   dropout: 0.2
   lr: 0.005
-  weight_decay: 0.005
-  delta: 0.38  # 0 drops edges evenly; 0.5 drops all those within a group
+  weight_decay: 0.001
+  delta: 0.16  # 0 drops edges evenly; 0.5 drops all those within a group
   redraw_every: 10
-  num_experts: 3
+  num_experts: 2
   top_k: 2
   balance_weight: 0.1
   smoothing_weight: 0.0  # the share of the score that comes from smoothed features
@@ -29,5 +29,5 @@ model:
   max_ranked_pairs: 500_000_000  # a larger graph has a sample of its nodes ranked; 0 ranks none
 
 trainer:
-  max_epochs: 150
+  max_epochs: 200
   check_val_every_n_epoch: 10

@@ -10,7 +10,7 @@ from torch import Tensor
 from evenhand.graphs.graph import edge_keys, neighbour_matrix
 from evenhand.graphs.non_edges import is_among, pair_keys
 
-BLOCK_VALUES, LEAST_BLOCK_ROWS = 2**22, 32
+BLOCK_VALUES, LEAST_BLOCK_ROWS = 2**20, 32
 STRIDE = 64
 
 

@@ -16,7 +16,7 @@ from evenhand.errors import InputError, describe
 from evenhand.graphs.decoders import Decoder, Dot
 from evenhand.graphs.graph import groups_of
 from evenhand.graphs.inputs import node_features
-from evenhand.graphs.layers import GCNLayer, Projection
+from evenhand.graphs.layers import FastDropout, GCNLayer, Projection
 from evenhand.graphs.module import LinkModule
 from evenhand.graphs.smoothing import smoothed
 from evenhand.graphs.terms import Outputs, Regularizers
@@ -70,6 +70,7 @@ class GCN(LinkModule):
         for _ in range(self.num_layers):
             self.layers.append(self.new_layer(inputs))
             inputs = self._output_width(self.layers[-1], inputs)
+        self.output_dropout = FastDropout(self.dropout)
         self.decoder.build(inputs, self.num_features or 0, self.seed)
         self.terms = Regularizers.of(self.regularizer)
         self.term_modules = self.terms.build(inputs, self.num_groups)
@@ -108,9 +109,7 @@ class GCN(LinkModule):
         # A dot product is trained alone, and blended afterwards.
         z = layers[-1] if isinstance(self.decoder, Dot) else self._blended(layers[-1], graph)
         outputs = Outputs(layers, self.layers, functools.partial(self.decoder, z, graph))
-        if self.dropout:  # Several times faster on the CPU than torch's own.
-            z = z * torch.rand_like(z).ge_(self.dropout).div_(1 - self.dropout)
-        link = self.decoder.losses(z, graph)
+        link = self.decoder.losses(self.output_dropout(z), graph)
         return link | self.layer_losses() | self.terms.losses(outputs, graph)
 
     def layer_losses(self) -> dict[str, Tensor]:

@@ -135,6 +135,15 @@ class ExpertLayer(nn.Module):
         return shares.T
 
 
+class FastDropout(nn.Dropout):
+    """Several times faster on the CPU than torch's own."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.p):
+            return x
+        return x * torch.rand_like(x).ge_(self.p).div_(1 - self.p)
+
+
 class Projection(nn.Linear):
     """A linear layer that takes sparse input, for a convolution that does not."""
 

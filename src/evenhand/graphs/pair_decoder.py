@@ -14,6 +14,7 @@ from evenhand.graphs.candidates import Block, OpenPairs
 from evenhand.graphs.decoders import Decoder
 from evenhand.graphs.folds import Fold
 from evenhand.graphs.graph import edge_keys
+from evenhand.graphs.layers import FastDropout
 from evenhand.graphs.memo import memoized
 from evenhand.graphs.non_edges import is_among, pair_keys
 from evenhand.graphs.pair_features import PairFeatures
@@ -45,9 +46,9 @@ class PairDecoder(Decoder):
         folds: Annotated[int, Field(ge=2)] = 10,
         encoder_folds: Natural = 8,
         width: Count = 64,
-        dropout: Dropout = 0.1,
+        dropout: Dropout = 0.2,
         lr: Positive = 0.02,
-        weight_decay: Weight = 0.5,
+        weight_decay: Weight = 0.7,
         shortlist: Count = 64,
     ) -> None:
         super().__init__()
@@ -63,7 +64,7 @@ class PairDecoder(Decoder):
             nn.BatchNorm1d(count, eps=1e-4, momentum=None, affine=False),
             nn.Linear(count, self.width),
             nn.SiLU(),
-            nn.Dropout(self.dropout),
+            FastDropout(self.dropout),
             nn.Linear(self.width, self.width),
             nn.SiLU(),
             nn.Linear(self.width, 1),

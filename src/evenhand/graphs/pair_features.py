@@ -23,6 +23,7 @@ PEER_POWERS, LEAST_PEER_SIMILARITY = (4, 10), 0.3
 SIGNATURE_HOPS, SIGNATURE_WIDTHS = (4, 16), (32, 128)
 SIGNATURE_VALUES = 2**24
 FEATURE_HOPS = (2, 8)
+DAMPING = 0.25  # In sparse features, such as words, presence says more than amount.
 REFERENCES = 256
 CHUNK_PAIRS = 2**18
 
@@ -93,7 +94,11 @@ class Structure:
         self.spread = torch.from_numpy(self.two_steps.power(2).sum(1)).sqrt().clamp(min=1e-9)
         neighbours_degree = self.neighbour_mean @ np.log1p(degrees)
         clustering = _clustering(links, step, self.two_steps)
-        self.of_nodes = torch.tensor(np.stack([np.log1p(degrees), neighbours_degree, clustering]))
+        leaves = self.neighbour_mean @ (degrees == 1)
+        scale = self.two_steps.diagonal().clip(1e-12) ** -0.5
+        overlap = scale * (self.two_steps.multiply(self.neighbour_mean) @ scale)
+        of_nodes = [np.log1p(degrees), neighbours_degree, leaves, clustering, overlap]
+        self.of_nodes = torch.tensor(np.stack(of_nodes))
         ranks = np.lexsort([neighbours_degree, degrees]).argsort()
         self.standing = torch.from_numpy(ranks)
 
@@ -112,7 +117,9 @@ class Structure:
             yield (1e4 * walks).log1p()
         yield walks / self.spread[ends].prod(0)
         for peers in self.peers:
-            yield _both_ways(peers, self.links, ends)
+            linked = _both_ways(peers, self.links, ends)  # The share of one's peers with the other.
+            yield linked
+            yield (100 * linked).log1p()
 
 
 class Cosine:
@@ -162,7 +169,9 @@ class Content:
         for cosine in self.cosines:
             yield from cosine.columns(ends)
         yield _both_ways(self.cosines[0].vectors, self.around, ends)
-        yield self._relative(self.squares[ends].sum(0) - 2 * row_products(self.raw, self.raw, ends))
+        products, squares = row_products(self.raw, self.raw, ends), self.squares[ends]
+        yield products / squares.sqrt().prod(0).clamp(min=1e-30)
+        yield self._relative(squares.sum(0) - 2 * products)
 
     def _relative(self, squares: Tensor) -> Tensor:
         """A length, in units of the usual length of a node's features."""
@@ -234,4 +243,5 @@ def _read_content(x: Tensor) -> tuple[Matrix, Tensor, Cosine]:
     if x.layout == torch.strided and 5 * x.count_nonzero() > x.numel():
         return x, x.square().sum(1), Cosine(centred_tf_idf(x.numpy(), len(x)))
     raw = to_scipy(x)
-    return raw, torch.from_numpy(raw.power(2).sum(1)), Cosine(centred_tf_idf(raw, len(x)))
+    damped = raw.sign().multiply(abs(raw).power(DAMPING))
+    return raw, torch.from_numpy(raw.power(2).sum(1)), Cosine(centred_tf_idf(damped, len(x)))

@@ -70,14 +70,14 @@ class GroupThresholds(Postprocess):
     Args:
         max_dp, max_eo: The mixed gaps to stay within, at any cost. None aims at a share instead.
         dp_share, eo_share: How much to leave of the gaps that one threshold gives.
-        max_cost: The most accuracy to give up for those shares.
+        max_cost: The most accuracy to give up for those shares, as a share of the larger gap.
     """
 
     max_dp: Fraction | None = None
     max_eo: Fraction | None = None
     dp_share: Fraction = 0.7
-    eo_share: Fraction = 0.1
-    max_cost: Fraction = 0.04
+    eo_share: Fraction = 0.15
+    max_cost: Fraction = 0.08
 
     def check(self, groups: Tensor) -> None:
         if (groups == ABSENT).any() and groups.max() > 1:
@@ -98,25 +98,39 @@ class GroupThresholds(Postprocess):
         plain = outcomes.plain()
         # Twice the standard error that a difference of two rates can have.
         noise = (1 / _counts(labels, groups)).sum(0).max() ** 0.5
-        is_allowed, excess = np.ones_like(outcomes.dp, bool), np.zeros_like(outcomes.dp)
-        has_gap = False
-        for gaps, limit, share in (
-            (outcomes.dp, self.max_dp, self.dp_share),
-            (outcomes.eo, self.max_eo, self.eo_share),
-        ):
-            if limit is None:
-                has_gap |= gaps[plain] > NEGLIGIBLE + noise
-                excess += (gaps - max(share * gaps[plain], NEGLIGIBLE)).clip(0)
-            else:
-                has_gap |= gaps[plain] > limit
-                is_allowed &= gaps <= limit
-        if not has_gap:
-            return Thresholds(common, common, common)
-        least = min(outcomes.accuracy[plain] - self.max_cost, outcomes.accuracy[is_allowed].max())
-        is_allowed &= outcomes.accuracy >= least
-        return Thresholds(
-            common, *outcomes.most_accurate(is_allowed & (excess == excess[is_allowed].min()))
+        dp, eo = (
+            _Aim(outcomes.dp, outcomes.dp[plain], self.max_dp, self.dp_share),
+            _Aim(outcomes.eo, outcomes.eo[plain], self.max_eo, self.eo_share),
         )
+        if dp.is_met_already(noise) and eo.is_met_already(noise):
+            return Thresholds(common, common, common)
+        is_allowed = dp.is_allowed() & eo.is_allowed()
+        affordable = outcomes.accuracy[plain] - self.max_cost * max(dp.own, eo.own)
+        is_allowed &= outcomes.accuracy >= min(affordable, outcomes.accuracy[is_allowed].max())
+        # EO comes first, since DP is cheapest to lower by opening an EO gap the other way.
+        for excess in (eo.excess(), dp.excess()):
+            is_allowed &= excess == excess[is_allowed].min()
+        return Thresholds(common, *outcomes.most_accurate(is_allowed))
+
+
+@dataclass
+class _Aim:
+    """What is asked of one gap: to keep a `limit`, or else to be a `share` of the model's `own`."""
+
+    gaps: np.ndarray  # For each two thresholds.
+    own: float
+    limit: float | None
+    share: float
+
+    def is_met_already(self, noise: float) -> bool:
+        return self.own <= (NEGLIGIBLE + noise if self.limit is None else self.limit)
+
+    def is_allowed(self) -> np.ndarray:
+        return self.gaps <= (1 if self.limit is None else self.limit)
+
+    def excess(self) -> np.ndarray:
+        aim = max(self.share * self.own, NEGLIGIBLE) if self.limit is None else self.limit
+        return (self.gaps - aim).clip(0)
 
 
 @dataclass

@@ -12,6 +12,7 @@ from evenhand.graphs.pair_features import PairFeatures
 
 POPULARITY = 0.2  # The power of a candidate's degree that its likeness is multiplied by.
 POOL_NODES, CELL_NODES = 20_000, 1000
+BATCH_PAIRS = 2**16
 
 
 def shortlists(
@@ -24,16 +25,18 @@ def shortlists(
     for members, pool in _cells(vectors, sources, open_pairs):
         candidates = vectors[pool] * popularity[pool, None]
         place_in_pool = torch.full([len(vectors)], -1).index_put_([pool], torch.arange(len(pool)))
-        for some in in_blocks(members, max(len(pool), 16 * length)):
-            walks = structure.step[some.numpy()] @ structure.two_steps
-            rows, ranks, reached = _most_reached(walks, some, open_pairs, length // 2)
-            likeness = vectors[some] @ candidates.T
-            is_in_pool = place_in_pool[reached] >= 0
-            likeness[rows[is_in_pool], place_in_pool[reached[is_in_pool]]] = -torch.inf
-            block = open_pairs.block(some, pool, likeness).best(length)
-            # The reached nodes take the places of the least alike.
-            block.targets[rows, -1 - ranks], block.scores[rows, -1 - ranks] = reached, 0
-            yield block
+        for batch in members.split(BATCH_PAIRS // length + 1):
+            parts = []
+            for some in in_blocks(batch, len(pool)):
+                walks = structure.step[some.numpy()] @ structure.two_steps
+                rows, ranks, reached = _most_reached(walks, some, open_pairs, length // 2)
+                likeness, places = vectors[some] @ candidates.T, place_in_pool[reached]
+                likeness[rows[places >= 0], places[places >= 0]] = -torch.inf
+                block = open_pairs.block(some, pool, likeness).best(length)
+                # The reached nodes take the places of the least alike.
+                block.targets[rows, -1 - ranks], block.scores[rows, -1 - ranks] = reached, 0
+                parts.append(block)
+            yield Block.joined(parts)
 
 
 def _most_reached(
