@@ -35,7 +35,7 @@ class Table:
     separator: str = ""
 
     @classmethod
-    def of(cls, name: str, **columns: Sequence[Any]) -> "Table":
+    def of(cls, name: str, /, **columns: Sequence[Any]) -> "Table":
         """Values from Python, to be checked as a file's are."""
         lengths = {0 if isinstance(values, str) else len(values) for values in columns.values()}
         if len(lengths) > 1 or 0 in lengths:

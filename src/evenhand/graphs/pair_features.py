@@ -37,6 +37,7 @@ class PairFeatures:
     It reads `edge_index` and `x` alone, and works on the CPU.
     """
 
+    @torch.autocast("cpu", enabled=False)
     def __init__(self, graph: Data) -> None:
         edge_index = graph.edge_index.cpu()
         step = adjacency(edge_index, graph.num_nodes)
@@ -56,6 +57,7 @@ class PairFeatures:
         pair = torch.tensor([[0], [1]])
         return PairFeatures(Data(x, pair, num_nodes=2))(pair).shape[1]
 
+    @torch.autocast("cpu", enabled=False)
     def __call__(self, ends: Tensor) -> Tensor:
         ends = ends.cpu()
         order = ends[0].argsort(stable=True)

@@ -30,7 +30,7 @@ def shortlists(
             for some in in_blocks(batch, len(pool)):
                 walks = structure.step[some.numpy()] @ structure.two_steps
                 rows, ranks, reached = _most_reached(walks, some, open_pairs, length // 2)
-                likeness, places = vectors[some] @ candidates.T, place_in_pool[reached]
+                likeness, places = (vectors[some] @ candidates.T).float(), place_in_pool[reached]
                 likeness[rows[places >= 0], places[places >= 0]] = -torch.inf
                 block = open_pairs.block(some, pool, likeness).best(length)
                 # The reached nodes take the places of the least alike.
