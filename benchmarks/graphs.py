@@ -1,10 +1,11 @@
-"""python benchmarks/graphs.py [epoch] [target] [scale]"""
+"""python benchmarks/graphs.py [epoch] [scale] [recommend]"""
 
 import json
 import os
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -27,67 +28,60 @@ DEFAULTS = {"width": 64, "num_experts": 3, "delta": 0.38, "dropout": 0.2, "weigh
 
 
 class Clock(Callback):
-    """The seconds and the validation AUC at every tenth epoch."""
-
     def on_train_start(self, *_):
-        self.start, self.points = time.perf_counter(), []
+        self.start = time.perf_counter()
 
-    def on_validation_end(self, trainer, _):
-        self.points.append(
-            (time.perf_counter() - self.start, float(trainer.callback_metrics["val/auc"]))
-        )
+    def on_validation_end(self, *_):
+        self.seconds = time.perf_counter() - self.start
 
 
-def race(data, regularizer, epochs, seed=0, our_epochs=None):
-    """The baseline's points and ours, from the same first weights."""
-    torch.manual_seed(seed)
-    ours = LinkPredictor(seed=seed, regularizer=regularizer, **DEFAULTS)
+def race(data, regularizer, epochs):
+    """The milliseconds of the baseline's epoch and of ours, from the same first weights."""
+    torch.manual_seed(0)
+    ours, times = LinkPredictor(regularizer=regularizer, **DEFAULTS), []
     trainer().validate(ours, datamodule=data, verbose=False)
-    clocks = Clock(), Clock()
-    for module, clock, count in zip(
-        (StockGFame(ours, data), ours.train()), clocks, (epochs, our_epochs or epochs), strict=True
-    ):
-        trainer(max_epochs=count, check_val_every_n_epoch=10, callbacks=[clock]).fit(
-            module, datamodule=data
-        )
-    return [clock.points for clock in clocks]
+    for module in (StockGFame(ours, data), ours.train()):
+        arguments = {"max_epochs": epochs, "check_val_every_n_epoch": 10}
+        trainer(callbacks=[clock := Clock()], **arguments).fit(module, datamodule=data)
+        times.append(1000 * clock.seconds / epochs)
+    return times
 
 
 def epoch():
-    graphs = {
-        "Cora": (Planetoid(name="Cora"), 60),
-        "PubMed": (Planetoid(name="PubMed"), 20),
-        "dense features (20,000 x 64)": (Communities(num_nodes=20_000), 20),
+    races = {
+        "G-FAME, Cora": (Planetoid(name="Cora"), {}, 30),
+        "G-FAME, PubMed": (Planetoid(name="PubMed"), {}, 10),
+        "G-FAME, dense features (20,000 x 64)": (Communities(num_nodes=20_000), {}, 30),
+        "G-FAME++, Cora": (Planetoid(name="Cora"), ALL, 30),
     }
-    for name, (data, epochs) in graphs.items():
-        times = [1000 * points[-1][0] / epochs for points in race(data, {}, epochs)]
-        report(f"G-FAME epoch, {name}", *times, "ms")
-
-
-def target():
-    ratios = []
-    for seed in range(5):
-        theirs, ours = race(Planetoid(name="Cora", seed=seed), ALL, 150, seed, our_epochs=300)
-        their_time, best = max(theirs, key=lambda point: point[1])
-        our_time = next((time for time, auc in ours if auc >= best), float("inf"))
-        report(f"seed {seed}: G-FAME++ epoch", theirs[-1][0] / 0.15, ours[-1][0] / 0.3, "ms")
-        report(f"seed {seed}: G-FAME++ to a validation AUC of {best:.3f}", their_time, our_time)
-        ratios.append(their_time / our_time)
-    print(f"median {median(ratios):.1f}x")
+    for name, arguments in races.items():
+        times = zip(*(race(*arguments) for _ in range(3)), strict=True)
+        report(f"An epoch of {name}", *map(median, times), "ms")
 
 
 def scale():
+    """Ten epochs, so that the pair features of every fold are made."""
     os.environ["PYTHONPATH"] = str(Path(__file__).parent)  # The job imports EpochTimes.
-    for nodes in (100_000, 1_000_000):
+    for decoder, nodes in product(("pair_features", "dot"), (100_000, 1_000_000)):
         with tempfile.TemporaryDirectory() as folder:
             clock = "+trainer.callbacks=[{_target_:graphs.EpochTimes,file:'" + folder + "/times'}]"
-            run = [f"data.num_nodes={nodes}", "trainer.max_epochs=4", "logger=none", clock]
-            total, peak = evenhand(*run, f"hydra.run.dir={folder}")
+            total, peak = train(decoder, nodes, folder, clock)
             each = median(json.loads(Path(folder, "times").read_text()))
-            print(
-                f"{nodes:,} nodes: {each:.2f} s an epoch, {total:.0f} s in all, {peak:.2f} GB",
-                flush=True,
-            )
+            figures = f"{each:.2f} s an epoch, {total:.0f} s in all, {peak:.2f} GB"
+            print(f"{decoder}, {nodes:,} nodes: {figures}", flush=True)
+
+
+def recommend():
+    for decoder, nodes in product(("pair_features", "dot"), (25_000, 100_000)):
+        with tempfile.TemporaryDirectory() as folder:
+            train(decoder, nodes, folder, "model.max_ranked_pairs=0")
+            total, peak = evenhand("recommend", folder, "--output", f"{folder}/top.csv")
+            print(f"{decoder}, top 10 of {nodes:,} nodes: {total:.0f} s, {peak:.2f} GB", flush=True)
+
+
+def train(decoder, nodes, folder, *overrides):
+    job = [f"decoder={decoder}", f"data.num_nodes={nodes}", "trainer.max_epochs=10", "logger=none"]
+    return evenhand(*job, *overrides, f"hydra.run.dir={folder}")
 
 
 class EpochTimes(Callback):
@@ -103,5 +97,5 @@ class EpochTimes(Callback):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["epoch", "target", "scale"]:
-        {"epoch": epoch, "target": target, "scale": scale}[part]()
+    for part in sys.argv[1:] or ["epoch", "scale", "recommend"]:
+        {"epoch": epoch, "scale": scale, "recommend": recommend}[part]()

@@ -18,7 +18,7 @@ COMMANDS = sorted(
         line
         for page in PAGES
         for line in re.findall(
-            r"^evenhand (?!compare|predict|fetch|evaluate|repeat|--)(.+)",
+            r"^evenhand (?!compare|predict|recommend|fetch|evaluate|repeat|--)(.+)",
             page.read_text().replace("\\\n", ""),
             re.M,
         )
@@ -57,6 +57,15 @@ def test_a_backbone_from_outside(example, small_graph):
     assert 0.5 < gin.metrics["test/auc"] != sage.metrics["test/auc"]
 
 
+def test_a_decoder_from_outside_is_trained_and_recommends(example, small_graph):
+    import evenhand
+
+    dot, own = example("decoder=dot,weighted_dot", *small_graph)
+    assert Result.read(dot).metrics["test/auc"] != Result.read(own).metrics["test/auc"] > 0.5
+    top = (predictor := evenhand.load(own)).recommend(3)
+    assert len(top) == 600 and (predictor._scorer.decoder.weights != 1).all()
+
+
 def test_a_regularizer_from_outside(example, small_graph):
     plain, own = example("close_means", *small_graph)
     assert "train/close_means" in (own / "history.csv").read_text()
@@ -70,7 +79,7 @@ def test_a_fusion_from_outside_is_trained_and_exported(example, small_claims):
 
     import evenhand
 
-    _, folder = example("weighted", *small_claims)
+    _, folder = example("fusion=", *small_claims)
     predictor, stored = evenhand.load(folder), pl.read_csv(folder / "predictions.csv")
     assert (predictor.network.fusion.shares != 0.5).all()
     again = predictor.predict(stored["claim"], stored["evidence"])

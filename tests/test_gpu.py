@@ -11,11 +11,13 @@ from evenhand.claims.baselines import MoCaD, Reweighting
 from evenhand.claims.cffv import CFFV
 from evenhand.claims.encoders import Encoder
 from evenhand.claims.toy import ToyClaims
+from evenhand.graphs.baselines import AdamicAdar
 from evenhand.graphs.communities import Communities
 from evenhand.graphs.gap_terms import Adversary, Parity
 from evenhand.graphs.gfame import LinkPredictor
 from evenhand.graphs.module import Smoothing
-from evenhand.graphs.postprocess import GroupThresholds, Neutralize
+from evenhand.graphs.pair_decoder import PairDecoder
+from evenhand.graphs.postprocess import GroupThresholds, Neutralize, Rerank
 from evenhand.graphs.regularizers import EmbeddingDiversity, ExpertDiversity, LayerDiversity
 from evenhand.words.data import UserVectors
 from evenhand.words.erasers import LEACE
@@ -64,6 +66,18 @@ def test_gfame(settings, precision):
     )
     data = Communities(num_nodes=1000)
     assert fit_and_compare(model, data, max_epochs=20, precision=precision)["test/auc"] > 0.7
+
+
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
+@pytest.mark.parametrize("postprocess", [GroupThresholds(), Rerank()], ids=["thresholds", "rerank"])
+def test_pair_features(postprocess, precision):
+    settings = {"decoder": PairDecoder(), "postprocess": postprocess, "max_ranked_pairs": 10**5}
+    model, data = LinkPredictor(width=16, delta=0.1, **settings), Communities(num_nodes=300)
+    assert fit_and_compare(model, data, max_epochs=20, precision=precision)["test/auc"] > 0.7
+
+
+def test_adamic_adar():
+    assert fit_and_compare(AdamicAdar(), Communities(num_nodes=300), max_epochs=1)["test/auc"] > 0.6
 
 
 def test_smoothing():
