@@ -13,10 +13,10 @@ from evenhand.claims.encoders import Encoder
 from evenhand.claims.toy import ToyClaims
 from evenhand.graphs.baselines import AdamicAdar
 from evenhand.graphs.communities import Communities
+from evenhand.graphs.decoders.pair_decoder import PairDecoder
 from evenhand.graphs.gap_terms import Adversary, Parity
 from evenhand.graphs.gfame import LinkPredictor
 from evenhand.graphs.module import Smoothing
-from evenhand.graphs.pair_decoder import PairDecoder
 from evenhand.graphs.postprocess import GroupThresholds, Neutralize, Rerank
 from evenhand.graphs.regularizers import EmbeddingDiversity, ExpertDiversity, LayerDiversity
 from evenhand.words.data import UserVectors

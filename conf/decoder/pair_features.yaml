@@ -1,4 +1,4 @@
 defaults:
   - none
 
-_target_: evenhand.graphs.pair_decoder.PairDecoder
+_target_: evenhand.graphs.decoders.pair_decoder.PairDecoder

@@ -7,19 +7,18 @@ from scipy import sparse
 from torch_geometric.data import Data
 from torch_geometric.utils import to_undirected
 
-from evenhand.graphs import pair_features, shortlist
 from evenhand.graphs.baselines import AdamicAdar, ResourceAllocation
 from evenhand.graphs.communities import Communities
 from evenhand.graphs.data import GraphData, numbered_graph
-from evenhand.graphs.decoders import Decoder
-from evenhand.graphs.folds import Fold
+from evenhand.graphs.decoders import Decoder, pair_features, shortlist
+from evenhand.graphs.decoders.folds import Fold
+from evenhand.graphs.decoders.pair_decoder import PairDecoder
+from evenhand.graphs.decoders.pair_features import PairFeatures
+from evenhand.graphs.decoders.products import row_products
 from evenhand.graphs.gcn import GCN
 from evenhand.graphs.graph import edge_keys
-from evenhand.graphs.pair_decoder import PairDecoder
-from evenhand.graphs.pair_features import PairFeatures
 from evenhand.graphs.postprocess import GroupThresholds, Rerank
-from evenhand.graphs.products import row_products
-from evenhand.graphs.ranking import Ranker
+from evenhand.graphs.ranking.ranker import Ranker
 from evenhand.graphs.thresholds import Thresholds
 
 
@@ -107,7 +106,7 @@ def test_pair_features_beat_the_dot_product_only_with_masked_targets(monkeypatch
 
     masked, baseline = auc(), GCN(width=16)
     trainer(max_epochs=40).fit(baseline, datamodule=Communities(num_nodes=600, num_features=1))
-    monkeypatch.setattr("evenhand.graphs.folds.without", lambda graph, _: graph.clone())
+    monkeypatch.setattr("evenhand.graphs.decoders.folds.without", lambda graph, _: graph.clone())
     assert masked > max(auc(), baseline.metrics["val/auc"]) + 0.05
 
 
@@ -145,7 +144,7 @@ def test_no_test_edge_reaches_the_decoder_or_the_post_processing(postprocess):
 
 @pytest.mark.parametrize("pool", [20_000, 400], ids=["all nodes", "clusters"])
 def test_shortlists_hold_most_of_the_exact_top_10(pool, monkeypatch):
-    monkeypatch.setattr("evenhand.graphs.pair_decoder.PAIRS_TO_RANK", 0)
+    monkeypatch.setattr("evenhand.graphs.decoders.pair_decoder.PAIRS_TO_RANK", 0)
     monkeypatch.setattr(shortlist, "POOL_NODES", pool)
     monkeypatch.setattr(shortlist, "CELL_NODES", 100)
     model = trained(data := Communities(num_nodes=1500))

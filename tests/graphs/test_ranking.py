@@ -8,15 +8,15 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 import evenhand
-from evenhand.graphs import candidates
 from evenhand.graphs.calibration import _part_of
-from evenhand.graphs.candidates import Block
 from evenhand.graphs.communities import Communities
 from evenhand.graphs.module import Smoothing
-from evenhand.graphs.pair_types import best_first, fair_order, pair_types
 from evenhand.graphs.postprocess import GroupThresholds
 from evenhand.graphs.probe import RIDGE, attribute_probe
-from evenhand.graphs.rank_metrics import hits_at, mean_reciprocal_rank, ndkl
+from evenhand.graphs.ranking import candidates
+from evenhand.graphs.ranking.candidates import Block
+from evenhand.graphs.ranking.metrics import hits_at, mean_reciprocal_rank, ndkl
+from evenhand.graphs.ranking.pair_types import best_first, fair_order, pair_types
 from evenhand.graphs.thresholds import best_threshold
 
 EDGE_TYPES = np.repeat([1, 2, 3], [611, 289, 100])

@@ -6,9 +6,9 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from evenhand.errors import InputError
-from evenhand.graphs.decoders import (
-    Decoder,
-    SharedNeighbours,
+from evenhand.graphs.decoders import Decoder
+from evenhand.graphs.decoders.neighbours import (
+    CommonNeighbours,
     adamic_adar_weight,
     resource_allocation_weight,
 )
@@ -25,7 +25,7 @@ class AdamicAdar(Untrained):
 
     hops: int = field(default=0, init=False)
     decoder: Decoder = field(
-        default_factory=lambda: SharedNeighbours(adamic_adar_weight), init=False
+        default_factory=lambda: CommonNeighbours(adamic_adar_weight), init=False
     )
 
     def __post_init__(self) -> None:
@@ -50,5 +50,5 @@ class ResourceAllocation(AdamicAdar):
     """The sum of 1 / degree over a pair's common neighbours (Zhou, Lü and Zhang 2009)."""
 
     decoder: Decoder = field(
-        default_factory=lambda: SharedNeighbours(resource_allocation_weight), init=False
+        default_factory=lambda: CommonNeighbours(resource_allocation_weight), init=False
     )

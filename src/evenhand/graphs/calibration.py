@@ -57,7 +57,7 @@ class Calibration:
         eraser = postprocess.eraser(_widened(all_nodes), groups)
         calibration, parts = cls(eraser, postprocess=to_spec(postprocess)), []
         for graph, z in (each for some in (batches, more_edges) for each in some):
-            for ends, is_edge in calibration_pairs(graph):
+            for ends, is_edge in _calibration_pairs(graph):
                 scores = decoder(calibration.embeddings(z), graph, ends)
                 parts.append((scores, is_edge, groups_of(graph)[ends], _part_of(ends)))
         *pairs, part = (torch.cat(each, -1).cpu().numpy() for each in zip(*parts, strict=True))
@@ -85,7 +85,7 @@ class Calibration:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Calibration":
-        parts = {
+        parts: dict[str, Any] = {
             "eraser": state["eraser"] and Eraser(**state["eraser"]),
             "thresholds": Thresholds(**state["thresholds"]),
             "cross_fitted": [Thresholds(**each) for each in state.get("cross_fitted", [])],
@@ -100,7 +100,12 @@ def labelled_pairs(batch: Data) -> tuple[Tensor, Tensor]:
     return batch.edge_label_index, batch.edge_label > 0
 
 
-def calibration_pairs(batch: Data) -> list[tuple[Tensor, Tensor]]:
+def labelled_edges(batch: Data) -> Tensor:
+    ends, is_edge = labelled_pairs(batch)
+    return ends[:, is_edge]
+
+
+def _calibration_pairs(batch: Data) -> list[tuple[Tensor, Tensor]]:
     """The labelled pairs, and then the spare non-edges."""
     pairs, spare = [labelled_pairs(batch)], batch.get("spare_index")
     if spare is not None and spare.numel():

@@ -14,7 +14,7 @@ from torchmetrics import Metric, MetricCollection
 from torchmetrics.functional.classification import binary_auroc
 from torchmetrics.utilities import dim_zero_cat
 
-from evenhand.graphs.rank_metrics import hits_at, mean_reciprocal_rank
+from evenhand.graphs.ranking.metrics import hits_at, mean_reciprocal_rank
 from evenhand.graphs.rates import GROUPINGS, TOO_FEW, Grouping, Rates
 
 

@@ -1,7 +1,6 @@
-"""What every link predictor shares: from scores to thresholds, metrics and the export."""
+"""What every link predictor shares: its metrics, its figures and its export."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,62 +11,41 @@ from torch_geometric.data import Data
 
 from evenhand.errors import InputError
 from evenhand.exports import write_manifest
-from evenhand.graphs import export, plots, rank_report
-from evenhand.graphs.calibration import Calibration, Embedded, labelled_pairs
+from evenhand.graphs import export, plots
+from evenhand.graphs.calibrated import SIZES, CalibratedModule
+from evenhand.graphs.calibration import Calibration, Embedded, labelled_edges, labelled_pairs
 from evenhand.graphs.data import GraphData
-from evenhand.graphs.decoders import Decoder, Dot
-from evenhand.graphs.exposure import fit_bonuses
+from evenhand.graphs.decoders import Dot
 from evenhand.graphs.graph import groups_of
 from evenhand.graphs.metrics import link_metrics, why_undefined
-from evenhand.graphs.postprocess import GroupThresholds, Postprocess, Rerank
+from evenhand.graphs.postprocess import Postprocess, Rerank
 from evenhand.graphs.predict import EMBEDDINGS
 from evenhand.graphs.probe import attribute_probe
-from evenhand.graphs.ranking import MOST_PAIRS, Ranker
+from evenhand.graphs.ranking import report
 from evenhand.graphs.rates import GROUPINGS, Rates
 from evenhand.graphs.smoothing import smoothed
-from evenhand.loading import each_batch, running_loaders
-from evenhand.ranges import Count, Natural
 from evenhand.specs import TARGET, to_spec
-from evenhand.task import TaskModule, configurable
+from evenhand.task import configurable
 from evenhand.weights import WEIGHTS, load_weights, save_weights
 
-ENOUGH_EDGES = 4000  # For steady thresholds.
 NOT_FOR_SCORING = ("regularizer", "extra_metrics", "postprocess")
-SIZES = ("num_nodes", "num_features", "num_groups")
 
 
 @configurable
-class LinkModule(TaskModule):
-    """Scores a pair from its ends' embeddings, by default by their dot product. Subclasses write
-    `embed`.
+class LinkModule(CalibratedModule):
+    """A link predictor. Subclasses write `embed`.
 
     A batch is a PyG `Data`, as `GraphData` describes it. Extra metrics are updated with
     `(probabilities, labels)`, both [pairs], and with `groups`, [2, pairs], if they take it.
-
-    Args:
-        postprocess: Fitted on the validation pairs, between training and testing.
-        hops: How far features are smoothed, in the models that smooth them.
-        max_ranked_pairs: A graph with more pairs of nodes has lists made for a sample of its
-            nodes, and no `all_pairs/` figures. With 0, none are made.
-        num_nodes, num_features, num_groups: By default those of the first batch. With no
-            features, each node of that graph has weights of its own.
     """
 
     task = "graphs"
     objective = ("val/fair_accuracy", "max")
     has_embeddings: ClassVar[bool] = True
 
-    decoder: Decoder = field(default_factory=Dot, init=False)
-    postprocess: Postprocess = field(default_factory=Postprocess)
-    hops: Natural = 4
-    max_ranked_pairs: Natural = MOST_PAIRS
-    num_nodes: Count | None = None
-    num_features: Natural | None = None
-    num_groups: Natural | None = None
-
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.link_metrics, self.calibration = link_metrics(), Calibration()
+        self.link_metrics = link_metrics()
         self.outcomes: list[tuple[Data, Tensor]] = []  # Each batch so far, and its margins.
 
     @property
@@ -77,62 +55,6 @@ class LinkModule(TaskModule):
     def after_training(self) -> list[str]:
         return ["postprocess", "model.max_ranked_pairs"]
 
-    def embed(self, graph: Data) -> Tensor:
-        """[nodes, width], from `graph.x` and `graph.edge_index`. In eval mode it is not random."""
-        raise NotImplementedError
-
-    def forward(self, graph: Data) -> Tensor:
-        """The score of each pair in `edge_label_index`, less its threshold: above 0 is a link."""
-        return self._margins(self._embeddings(graph), graph)
-
-    def predict_step(self, batch: Data, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
-        return self(batch)
-
-    def build(self, data: Any) -> None:
-        if missing := [name for name in SIZES if getattr(self, name) is None]:
-            graph = next(each_batch(running_loaders(self.trainer)))
-            self.postprocess.check(groups_of(graph))
-            if isinstance(data, GraphData):
-                pairs = data.split.calibration
-                self.postprocess.check_pairs(
-                    pairs.labels.numpy(), data.graph.groups[pairs.ends].numpy()
-                )
-            sizes = _sizes(graph)
-            self.remember(**{name: sizes[name] for name in missing})
-
-    def require_fit(self, graph: Data) -> None:
-        """Refuse a graph that the weights were not made for."""
-        features = 0 if graph.x is None else graph.x.shape[1]
-        if features != self.num_features:
-            raise InputError(
-                f"the graph has {features} features, and the model {self.num_features}"
-            )
-        if not features and graph.num_nodes != self.num_nodes:
-            raise InputError("with no features, the model knows only the nodes that it trained on")
-
-    @torch.no_grad()
-    def calibrate(self, batches: Iterable[Data]) -> None:
-        """Fit the post-processing on validation batches."""
-        batches, was_training = [batch.to(self.device) for batch in batches], self.training
-        self.eval()
-        embedded = [Embedded(batch, self.embed(batch)) for batch in batches]
-        more_edges = self._unseen_edges(batches)
-        self.calibration = Calibration.fit(self.postprocess, self.decoder, embedded, more_edges)
-        if isinstance(self.postprocess, Rerank):
-            graph, z = embedded[0]
-            ranker = self._ranker(self.calibration.embeddings(z), graph, _edges_among_pairs(graph))
-            sources = ranker.sample(self.max_ranked_pairs or MOST_PAIRS)
-            self.calibration.bonuses = fit_bonuses(
-                ranker, sources, self.postprocess.max_exposure_gap
-            )
-        self.train(was_training)
-
-    def on_train_batch_start(self, batch: Data, batch_idx: int) -> None:
-        self.calibration.postprocess = None  # The weights are about to change.
-
-    def on_train_end(self) -> None:
-        self._calibrate_if_due()
-
     def on_validation_start(self) -> None:
         if not self.is_fitting():
             self._calibrate_if_due()
@@ -141,9 +63,6 @@ class LinkModule(TaskModule):
     def on_test_start(self) -> None:
         self._calibrate_if_due()
         self._reset_metrics()
-
-    def on_predict_start(self) -> None:
-        self._calibrate_if_due()
 
     def validation_step(self, batch: Data, batch_idx: int) -> None:
         if not self.is_fitting():
@@ -182,12 +101,6 @@ class LinkModule(TaskModule):
         for figure in self._whole_graph_figures([batch for batch, *_ in self.outcomes]):
             self.record(*figure)
         self.outcomes.clear()
-
-    def get_extra_state(self) -> dict[str, Any]:
-        return self.calibration.to_state()
-
-    def set_extra_state(self, state: dict[str, Any]) -> None:
-        self.calibration = Calibration.from_state(state)
 
     def headline(self) -> list[str]:
         names = ["test/accuracy", "test/auc", "test/dp_mixed", "test/eo_mixed"]
@@ -237,59 +150,21 @@ class LinkModule(TaskModule):
         self.build_once(None)
         load_weights(self, folder / WEIGHTS)
 
-    def _calibrate_if_due(self) -> None:
-        if self.calibration.postprocess == to_spec(self.postprocess):
-            return
-        data = self.datamodule()
-        loaders = self.trainer.val_dataloaders
-        if isinstance(data, GraphData):
-            loaders = data.val_dataloader()
-        if loaders is not None:
-            with self.trainer.precision_plugin.forward_context():
-                self.calibrate(each_batch(loaders))
-        elif type(self.postprocess) is not Postprocess and not self.is_fitting():
-            raise InputError("the post-processing needs validation pairs; call trainer.validate")
-
-    def _embeddings(self, graph: Data) -> Tensor:
-        if not self.closed_form:
-            self.require_fit(graph)
-        return self.calibration.embeddings(self.embed(graph))
-
-    def _margins(self, z: Tensor, graph: Data, is_fitted: bool = False) -> Tensor:
-        if "edge_label_index" not in graph:
-            raise InputError("the graph has no pairs to score in edge_label_index; see `embed`")
-        ends = graph.edge_label_index
-        scores = self.decoder(z, graph, ends)
-        return self.calibration.margins(scores, ends, groups_of(graph), is_fitted)
-
-    def _unseen_edges(self, batches: list[Data]) -> Iterator[Embedded]:
-        """Training edges that are as good as held out, if validation has too few of its own."""
-        graph, count = batches[0], sum(int(labelled_pairs(each)[1].sum()) for each in batches)
-        is_wanted = isinstance(self.postprocess, GroupThresholds) and count < ENOUGH_EDGES
-        if is_wanted and graph.get("is_random_split"):
-            for masked in self.decoder.unseen_edges(graph):
-                del masked.spare_index
-                yield Embedded(masked, self.embed(masked))
-
-    def _ranker(self, z: Tensor, graph: Data, more_links: Tensor) -> Ranker:
-        known, fitted = torch.cat([graph.edge_index, more_links], 1), self.calibration
-        return Ranker(self.decoder, z, graph, known, fitted.thresholds, fitted.bonuses)
-
-    def _whole_graph_figures(self, batches: list[Data]) -> rank_report.Figures:
+    def _whole_graph_figures(self, batches: list[Data]) -> report.Figures:
         graph = batches[-1]
-        probe = attribute_probe(self.embeddings, groups_of(graph).cpu())
-        why = "too few nodes with a group" if self.has_embeddings else "the model has no embeddings"
-        yield "test/attribute_probe", probe, why
-        names = rank_report.LIST_FIGURES + rank_report.ALL_PAIRS_FIGURES
+        if self.has_embeddings:
+            probe = attribute_probe(self.embeddings, groups_of(graph).cpu())
+            yield "test/attribute_probe", probe, "too few nodes have a group"
+        names = report.LIST_FIGURES + report.ALL_PAIRS_FIGURES
         if len(batches) > 1:
-            yield from rank_report.undefined(names, "the test has more than one batch")
+            yield from report.undefined(names, "the test has more than one batch")
         elif not self.max_ranked_pairs:
-            yield from rank_report.undefined(names, rank_report.TOO_LARGE)
+            yield from report.undefined(names, report.TOO_LARGE)
         else:
             known = graph.get("known_index", graph.edge_index[:, :0])
             ranker = self._ranker(self.embeddings.to(self.device), graph, known)
-            edges = _edges_among_pairs(graph).cpu()
-            yield from rank_report.whole_graph(ranker, edges, self.max_ranked_pairs, self.reranks)
+            edges = labelled_edges(graph).cpu()
+            yield from report.whole_graph(ranker, edges, self.max_ranked_pairs, self.reranks)
 
     def _update_metrics(self, margins: Tensor, batch: Data) -> None:
         labels, groups = _labels_and_groups(batch)
@@ -311,10 +186,8 @@ class LinkModule(TaskModule):
         parts = [(margins, *_labels_and_groups(batch)) for batch, margins in self.outcomes]
         margins, labels, groups = (torch.cat(each, -1) for each in zip(*parts, strict=True))
         if not self.is_fitting():
-            types = rank_report.training_types(self.outcomes[-1][0])
-            for figure in rank_report.top_pairs(
-                split, margins, labels, groups, types, self.reranks
-            ):
+            types = report.training_types(self.outcomes[-1][0])
+            for figure in report.top_pairs(split, margins, labels, groups, types, self.reranks):
                 self.record(*figure)
         return margins, labels, groups
 
@@ -341,16 +214,3 @@ class Smoothing(Untrained):
 def _labels_and_groups(batch: Data) -> tuple[Tensor, Tensor]:
     ends, labels = labelled_pairs(batch)
     return labels, groups_of(batch)[ends]
-
-
-def _edges_among_pairs(batch: Data) -> Tensor:
-    ends, is_edge = labelled_pairs(batch)
-    return ends[:, is_edge]
-
-
-def _sizes(graph: Data) -> dict[str, int]:
-    return {
-        "num_nodes": graph.num_nodes,
-        "num_features": 0 if graph.x is None else graph.x.shape[1],
-        "num_groups": max(int(groups_of(graph).max()) + 1, 0),
-    }

@@ -30,7 +30,7 @@ class NodeFormat:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "NodeFormat":
-        features = stored["features"] and FeatureColumns.from_dict(stored["features"])
+        features: Any = stored["features"] and FeatureColumns.from_dict(stored["features"])
         return cls(**stored | {"features": features})
 
     def ids(self, table: Table) -> pl.Series:
@@ -72,5 +72,5 @@ class NodeFormat:
         as_given = NumericColumn("features", [np.nan] * width, [0] * width, [1] * width)
         vectors = FeatureColumns([as_given]).read(table)
         assert isinstance(vectors, np.ndarray)
-        table.refuse(pl.Series(np.isnan(vectors).any(1)), "the features have a gap")
+        table.refuse(pl.Series(np.isnan(vectors).sum(1)) > 0, "the features have a gap")
         return vectors / abs(vectors).sum(1)[:, None].clip(1e-12) if self.sums_to_one else vectors

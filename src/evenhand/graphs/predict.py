@@ -17,8 +17,8 @@ from evenhand.graphs.ids import positions
 from evenhand.graphs.kinds import UNKNOWN
 from evenhand.graphs.known_graph import GRAPH, KnownGraph
 from evenhand.graphs.node_format import NodeFormat
-from evenhand.graphs.pair_types import fair_order, pair_types
 from evenhand.graphs.pairs import PairColumns, read_flags
+from evenhand.graphs.ranking.pair_types import fair_order, pair_types
 from evenhand.graphs.thresholds import Thresholds
 from evenhand.prediction import Scores, TablePredictor
 
@@ -164,7 +164,8 @@ class Predictor(TablePredictor):
 def _table(source: Source, name: str, header: bool) -> Table:
     if isinstance(source, str | Path):
         return read_table(source, header)
-    return Table.of(f"the {name}", **{str(column): source[column] for column in source.columns})
+    columns: dict[str, Any] = {str(column): source[column] for column in source.columns}
+    return Table.of(f"the {name}", **columns)
 
 
 def _labels(table: Table, name: str) -> pl.Series | None:

@@ -16,7 +16,7 @@ def attribute_probe(z: Tensor, groups: Tensor) -> float:
     known = (groups >= 0).nonzero()[:, 0]
     order = torch.randperm(len(known), generator=torch.Generator().manual_seed(0))
     nodes = known[order[:MOST_NODES]]
-    if len(nodes) < 4 * FEWEST_MEMBERS or not z.shape[1]:
+    if len(nodes) < 4 * FEWEST_MEMBERS:
         return torch.nan
     z, members = z[nodes].double(), one_hot(groups[nodes]).double()
     taught, tested = (z - z[::2].mean(0))[::2], (z - z[::2].mean(0))[1::2]

@@ -13,7 +13,7 @@ from torch_geometric.data import Data
 from evenhand.graphs.decoders import Dot
 from evenhand.graphs.export import ERASER
 from evenhand.graphs.known_graph import KnownGraph
-from evenhand.graphs.ranking import Ranker
+from evenhand.graphs.ranking.ranker import Ranker
 from evenhand.graphs.sparse import from_scipy
 from evenhand.graphs.thresholds import Thresholds
 from evenhand.specs import from_spec

@@ -10,10 +10,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from torch_geometric.data import Data
 
-from evenhand.graphs.decoders import adamic_adar_weight, resource_allocation_weight
+from evenhand.graphs.decoders.neighbours import adamic_adar_weight, resource_allocation_weight
+from evenhand.graphs.decoders.products import Matrix, row_products
 from evenhand.graphs.graph import neighbour_matrix
 from evenhand.graphs.memo import memoized
-from evenhand.graphs.products import Matrix, row_products
 from evenhand.graphs.smoothing import centred_tf_idf
 from evenhand.graphs.sparse import SparseMatrix, adjacency, to_scipy
 
@@ -71,7 +71,8 @@ class PairFeatures:
         return (self.content.cosines if self.content else self.signatures)[-1].vectors
 
     def _describe(self, ends: Tensor) -> Tensor:
-        parts = [self.structure, *self.signatures, *([self.content] if self.content else [])]
+        parts: list[Structure | Cosine | Content] = [self.structure, *self.signatures]
+        parts += [self.content] if self.content else []
         # The less connected end comes first.
         source, target = self.structure.standing[ends]
         is_reversed = source > target

@@ -10,15 +10,15 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch_geometric.data import Data
 
 from evenhand.errors import InputError
-from evenhand.graphs.candidates import Block, OpenPairs
-from evenhand.graphs.decoders import Decoder
-from evenhand.graphs.folds import Fold
+from evenhand.graphs.decoders.base import Decoder
+from evenhand.graphs.decoders.folds import Fold
+from evenhand.graphs.decoders.pair_features import PairFeatures
+from evenhand.graphs.decoders.shortlist import shortlists
 from evenhand.graphs.graph import edge_keys
 from evenhand.graphs.layers import FastDropout
 from evenhand.graphs.memo import memoized
 from evenhand.graphs.non_edges import is_among, pair_keys
-from evenhand.graphs.pair_features import PairFeatures
-from evenhand.graphs.shortlist import shortlists
+from evenhand.graphs.ranking.candidates import Block, OpenPairs
 from evenhand.graphs.sparse import pair_scores
 from evenhand.ranges import Count, Dropout, Natural, Positive, Weight
 

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch_geometric.metrics import LinkPredRecall
 
-from evenhand.graphs.candidates import Block
-from evenhand.graphs.pair_types import NO_TYPE, added_divergence
+from evenhand.graphs.ranking.candidates import Block
+from evenhand.graphs.ranking.pair_types import NO_TYPE, added_divergence
 
 UNDEFINED = torch.tensor(torch.nan)
 

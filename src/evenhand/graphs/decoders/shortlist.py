@@ -7,8 +7,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from evenhand.graphs.candidates import Block, OpenPairs, in_blocks
-from evenhand.graphs.pair_features import PairFeatures
+from evenhand.graphs.decoders.pair_features import PairFeatures
+from evenhand.graphs.ranking.candidates import Block, OpenPairs, in_blocks
 
 POPULARITY = 0.2  # The power of a candidate's degree that its likeness is multiplied by.
 POOL_NODES, CELL_NODES = 20_000, 1000

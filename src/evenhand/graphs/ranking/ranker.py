@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
-from evenhand.graphs.candidates import Block, OpenPairs
 from evenhand.graphs.decoders import Decoder
 from evenhand.graphs.graph import groups_of
 from evenhand.graphs.kinds import ABSENT
 from evenhand.graphs.non_edges import pair_keys
-from evenhand.graphs.pair_types import best_first, pair_types, ranks_within
+from evenhand.graphs.ranking.candidates import Block, OpenPairs
+from evenhand.graphs.ranking.pair_types import best_first, pair_types, ranks_within
 from evenhand.graphs.thresholds import Thresholds
 
 LIST_LENGTH, TOP_PAIRS = 10, 1000

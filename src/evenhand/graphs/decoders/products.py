@@ -1,5 +1,7 @@
 """Dot products of chosen rows of two matrices, dense or sparse."""
 
+from typing import TypeAlias
+
 import numpy as np
 import torch
 from scipy.sparse import csr_array
@@ -7,7 +9,7 @@ from torch import Tensor
 
 from evenhand.graphs.sparse import CHUNK_VALUES
 
-Matrix = Tensor | csr_array
+Matrix: TypeAlias = Tensor | csr_array
 
 # A matrix product is about this many times faster, per value, than gathering rows.
 TABLE_ADVANTAGE = 24

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
-from evenhand.graphs.candidates import Block
 from evenhand.graphs.graph import edge_keys, groups_of
 from evenhand.graphs.non_edges import is_among, pair_ends, pair_keys
-from evenhand.graphs.pair_types import best_first, fair_order, pair_types
-from evenhand.graphs.rank_metrics import exposure_gaps, list_recall, ndkl, same_group_share
-from evenhand.graphs.ranking import LIST_LENGTH, TOP_PAIRS, BestPairs, Ranker
+from evenhand.graphs.ranking.candidates import Block
+from evenhand.graphs.ranking.metrics import exposure_gaps, list_recall, ndkl, same_group_share
+from evenhand.graphs.ranking.pair_types import best_first, fair_order, pair_types
+from evenhand.graphs.ranking.ranker import LIST_LENGTH, TOP_PAIRS, BestPairs, Ranker
 
 # A metric's name, its value, and what to say if that is NaN.
 Figures = Iterator[tuple[str, float | Tensor, str]]

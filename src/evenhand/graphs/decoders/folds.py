@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
-from evenhand.graphs.decoders import non_edges_of
+from evenhand.graphs.decoders.base import non_edges_of
+from evenhand.graphs.decoders.pair_features import PairFeatures
 from evenhand.graphs.graph import edge_keys
 from evenhand.graphs.memo import memoized
 from evenhand.graphs.non_edges import is_among, pair_ends, pair_keys
-from evenhand.graphs.pair_features import PairFeatures
 from evenhand.task import derive_seed
 
 MOST_EDGES = 10_000

@@ -7,9 +7,9 @@ least score: the numbers are the multipliers of those constraints. No label is n
 import torch
 from torch import Tensor
 
-from evenhand.graphs.candidates import Block
-from evenhand.graphs.rank_metrics import exposure_gaps
-from evenhand.graphs.ranking import LIST_LENGTH, Ranker, with_bonuses
+from evenhand.graphs.ranking.candidates import Block
+from evenhand.graphs.ranking.metrics import exposure_gaps
+from evenhand.graphs.ranking.ranker import LIST_LENGTH, Ranker, with_bonuses
 
 STEPS, CLOSE_ENOUGH = 100, 5e-4
 

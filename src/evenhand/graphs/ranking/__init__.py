@@ -1,0 +1,1 @@
+"""Ranked lists of pairs: how they are found, made fair and measured."""
