@@ -65,7 +65,7 @@ def scale():
     for decoder, nodes in product(("pair_features", "dot"), (100_000, 1_000_000)):
         with tempfile.TemporaryDirectory() as folder:
             clock = "+trainer.callbacks=[{_target_:graphs.EpochTimes,file:'" + folder + "/times'}]"
-            total, peak = train(decoder, nodes, folder, clock)
+            total, peak = train(decoder, nodes, folder, clock, "trainer.check_val_every_n_epoch=5")
             each = median(json.loads(Path(folder, "times").read_text()))
             figures = f"{each:.2f} s an epoch, {total:.0f} s in all, {peak:.2f} GB"
             print(f"{decoder}, {nodes:,} nodes: {figures}", flush=True)

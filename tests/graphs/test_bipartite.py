@@ -34,7 +34,8 @@ def job(nodes=NODES):
     nodes.write_csv("nodes.csv")
     EDGES.write_csv("edges.csv")
     files = ["data.nodes=nodes.csv", "data.edges=edges.csv", "data.sensitive=gender"]
-    return ["model=gcn", "model.width=8", "trainer.max_epochs=20", "data=edges", *files]
+    model = ["model=gcn", "model.width=8", "model.activation=relu", "trainer.max_epochs=20"]
+    return [*model, "data=edges", *files]
 
 
 @pytest.mark.parametrize(

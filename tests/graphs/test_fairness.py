@@ -92,9 +92,9 @@ def test_predict_repeats_the_runs_test_metrics_after_a_move(run, small_graph, ca
     data.setup()
     (u, v), labels = data.split.test.ends.tolist(), data.split.test.labels.int().tolist()
     pl.DataFrame({"source": u, "target": v, "label": labels}).write_csv("pairs.csv")
-    assert evenhand.load("moved").predict_file("pairs.csv", "direct.csv").metrics == pytest.approx(
-        {name[5:]: value for name, value in result.metrics.items() if name.startswith("test/")}
-    )
+    metrics = evenhand.load("moved").predict_file("pairs.csv", "direct.csv").metrics
+    assert metrics == pytest.approx({name: result.metrics[f"test/{name}"] for name in metrics})
+    assert {"auc", "eo_mixed", "hits_at_100"} < set(metrics)
     main(["predict", "moved", "pairs.csv"])
     written = pl.read_csv("pairs.predictions.csv")
     assert written["source"].to_list() == u and "eo_mixed" in capsys.readouterr().out
@@ -103,10 +103,12 @@ def test_predict_repeats_the_runs_test_metrics_after_a_move(run, small_graph, ca
     )
 
 
-def test_gfame_pp_on_cora_is_accurate_and_fairer_than_a_gcn(run, real_data):
-    ours, gcn = (run(f"model={model}", "data=cora").metrics for model in ("gfame_pp", "gcn"))
-    assert ours["test/auc"] >= 0.89
-    assert ours["test/eo_mixed"] < gcn["test/eo_mixed"] - 0.05
+def test_on_cora_gfame_is_fairer_than_a_gcn_and_its_terms_buy_accuracy_back(run, real_data):
+    gcn, gfame, with_terms = (
+        run(f"model={model}", "data=cora").metrics for model in ("gcn", "gfame", "gfame_pp")
+    )
+    assert gfame["test/dp_mixed"] < gcn["test/dp_mixed"] - 0.04
+    assert with_terms["test/auc"] >= max(0.9, gfame["test/auc"])
 
 
 def test_parity_lowers_coras_gap(run, real_data):

@@ -143,7 +143,9 @@ def test_parity_is_the_squared_gap_between_pairs_within_and_across_groups():
     z, edges, others = torch.eye(2)[[0, 0, 1, 1]], [[0, 2], [1, 3]], [[0, 1], [2, 3]]
     pairs = {"training_index": torch.tensor(edges), "edge_label_index": torch.tensor(others)}
     by_group, mixed = (
-        Parity(1)([z], Data(groups=torch.tensor(groups), edge_label=torch.zeros(2), **pairs))
+        Parity(1)(
+            Outputs([z]), Data(groups=torch.tensor(groups), edge_label=torch.zeros(2), **pairs)
+        )
         for groups in ([0, 0, 1, 1], [0, 0, 0, 1])
     )
     assert by_group == pytest.approx(np.tanh(2) ** 2) and mixed == pytest.approx(0, abs=1e-6)
