@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from evenhand.result import Result
 
-LIMITS, SEEDS = (0.0, 0.01, 0.02), range(5)
+LIMITS, SEEDS = (0.0, 0.005), range(5)
 METRICS = ("top10/exposure_gap", "top10/recall")
 
 

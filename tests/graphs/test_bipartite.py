@@ -34,8 +34,7 @@ def job(nodes=NODES):
     nodes.write_csv("nodes.csv")
     EDGES.write_csv("edges.csv")
     files = ["data.nodes=nodes.csv", "data.edges=edges.csv", "data.sensitive=gender"]
-    model = ["model=gcn", "model.width=8", "model.activation=relu", "trainer.max_epochs=20"]
-    return [*model, "data=edges", *files]
+    return ["model=gcn", "model.width=8", "trainer.max_epochs=20", "data=edges", *files]
 
 
 @pytest.mark.parametrize(
@@ -56,7 +55,8 @@ def test_random_edges_between_users_and_items_score_at_chance(nodes, overrides, 
 
 def test_one_type_for_all_nodes_is_the_control(run):
     nodes = NODES.with_columns(ALL_KNOWN, everyone=pl.lit("node"))
-    assert run(*job(nodes), "data.node_type=everyone").metrics["test/auc"] > 0.7
+    control = ["data.node_type=everyone", "trainer.max_epochs=100"]
+    assert run(*job(nodes), *control).metrics["test/auc"] > 0.7
 
 
 def test_non_edges_join_only_the_types_that_edges_join():

@@ -85,7 +85,7 @@ def test_an_option_accepts_the_keys_of_its_siblings(small_graph):
 def test_the_command_line_replaces_an_experiments_choice_whole(run, small_graph):
     result = run("experiment=fair_links", "data=communities", "postprocess=none", *small_graph)
     assert "name" not in result.config["data"] and "max_dp" not in result.config["postprocess"]
-    assert result.config["model"]["smoothing_weight"] > 0
+    assert result.config["decoder"]["encoder_folds"] == 3
 
 
 def test_a_config_with_a_built_in_name_is_refused(error_of):

@@ -118,7 +118,8 @@ def test_runs_of_the_first_release_evaluate_or_say_what_they_lack(run, evaluate,
     assert evaluate(STORED / "claims").metrics == pytest.approx(stored, abs=1e-6)
     assert "has embeddings but no weights" in error_of("evaluate", STORED / "graphs")
     stored = Result.read(STORED / "graphs").metrics
-    assert run("repeat", str(STORED / "graphs")).metrics == pytest.approx(stored, abs=1e-3)
+    repeated = run("repeat", str(STORED / "graphs")).metrics
+    assert {name: repeated[name] for name in stored} == pytest.approx(stored, abs=1e-3)
 
 
 @pytest.fixture

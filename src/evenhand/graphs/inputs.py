@@ -8,7 +8,6 @@ from scipy import sparse
 from torch import Tensor
 from torch_geometric.data import Data
 
-from evenhand.graphs.dense import moments
 from evenhand.graphs.memo import memoized
 from evenhand.graphs.sparse import SparseMatrix, from_scipy, full_precision, to_scipy
 
@@ -61,9 +60,10 @@ def column_statistics(x: Tensor) -> Statistics:
     def compute() -> Statistics:
         values = as_operand(x)
         if isinstance(values, Tensor):
-            return Statistics(*moments(values))
-        powers = np.stack([values.matrix.mean(0), values.matrix.power(2).mean(0)])
-        mean, squares = torch.as_tensor(powers).to(x.device, values.dtype)
+            mean = values.mean(0)
+            return Statistics(mean, (values - mean).square().mean(0))
+        moments = np.stack([values.matrix.mean(0), values.matrix.power(2).mean(0)])
+        mean, squares = torch.as_tensor(moments).to(x.device, values.dtype)
         return Statistics(mean, (squares - mean.square()).clamp(min=0))
 
     return memoized("statistics", [x], compute)

@@ -6,7 +6,6 @@ from torch.nn.functional import softplus
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import scatter
 
-from evenhand.graphs.dense import mixture
 from evenhand.graphs.inputs import as_operand, column_statistics
 from evenhand.graphs.sparse import adjacency
 
@@ -120,11 +119,7 @@ class ExpertLayer(nn.Module):
         shift = self.norm_bias - scale[:, 0] * self.mean_scale * mean
         shares = self._route(values @ (scale * self.gate) + shift @ self.gate)
         experts = self.experts.unbind()
-        shifts = torch.stack([shift @ expert for expert in experts])
-        if isinstance(values, Tensor):
-            mixed = mixture(values, shares, scale * self.experts)
-            return mixed.addmm_(shares.to(mixed.dtype), shifts.to(mixed.dtype))
-        mixed = shares @ shifts
+        mixed = shares @ torch.stack([shift @ expert for expert in experts])
         for share, expert in zip(shares.split(1, 1), experts, strict=True):
             mixed.addcmul_(share, values @ (scale * expert))
         return mixed
