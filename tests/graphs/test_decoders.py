@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 import torch
 from common import trainer
+from pytorch_lightning import Trainer
+from pytorch_lightning.callbacks import ModelCheckpoint
 from scipy import sparse
 from torch_geometric.data import Data
 from torch_geometric.utils import to_undirected
@@ -20,6 +22,7 @@ from evenhand.graphs.graph import edge_keys
 from evenhand.graphs.postprocess import GroupThresholds, Rerank
 from evenhand.graphs.ranking.ranker import Ranker
 from evenhand.graphs.thresholds import Thresholds
+from evenhand.job.callbacks import Reseed
 
 
 class RandomGraph(GraphData):
@@ -92,7 +95,7 @@ def test_each_training_edge_is_a_target_once_on_a_graph_without_it():
     decoder.build(8, 64, seed=0)
     batch, targets = data.batch("train"), []
     for step in range(4):
-        graph = decoder.with_targets(batch, batch, step)
+        graph = decoder.masked(batch, batch, step)
         targets.append(edge_keys(graph.edge_label_index[:, graph.edge_label > 0], 200))
         assert not torch.isin(targets[-1], edge_keys(graph.edge_index, 200)).any()
         expected = PairFeatures(graph)(graph.edge_label_index)
@@ -152,11 +155,12 @@ def test_shortlists_hold_most_of_the_exact_top_10(pool, monkeypatch):
     with torch.no_grad():
         z = model.embed(graph)
         ranker = Ranker(model.decoder, z, graph, graph.edge_index, Thresholds(0, 0, 0))
-        (exact,) = Decoder.blocks(model.decoder, z, graph, sources, ranker.open_pairs)
+        (exact,) = Decoder.blocks(model.decoder, z, graph, sources, ranker.open_pairs, 10)
         found, expected = (
             set(map(tuple, lists.open_pairs()[0].T.tolist()))
             for lists in (ranker.lists(sources, 10), exact.best(10))
         )
+        assert ranker.lists(sources, 90).scores.isfinite().sum() == 30 * 90
     assert len(found) == 300 and len(found & expected) > 250
 
 
@@ -171,6 +175,22 @@ def test_shortlists_hold_most_of_the_exact_top_10(pool, monkeypatch):
 def test_the_decoder_composes_with_the_other_groups(run, settings):
     job = ["data.num_nodes=400", "model.width=8", "trainer.max_epochs=20", "decoder=pair_features"]
     assert run(*job, *settings).metrics["test/auc"] > 0.7
+
+
+def test_a_checkpoint_scores_alike_and_resumes_to_the_same_weights():
+    def fit(**arguments):
+        torch.manual_seed(0)
+        model, data = GCN(width=8, decoder=PairDecoder(width=8)), Communities(num_nodes=200)
+        saving = ModelCheckpoint(".", "{epoch}", save_top_k=-1, every_n_epochs=6)
+        callbacks = [Reseed(0), saving]
+        Trainer(max_epochs=12, logger=False, callbacks=callbacks).fit(model, data, **arguments)
+        return model.eval().decoder, model, data.batch("test")
+
+    unbroken, model, batch = fit()
+    resumed, *_ = fit(ckpt_path="epoch=5.ckpt", weights_only=True)
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
+    loaded = GCN.load_from_checkpoint("epoch=11.ckpt").eval()
+    torch.testing.assert_close(loaded(batch), model(batch))
 
 
 def test_bad_settings_are_refused_before_training(error_of):

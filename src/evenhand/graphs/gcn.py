@@ -103,14 +103,17 @@ class GCN(LinkModule):
 
     def losses(self, batch: Data) -> dict[str, Tensor]:
         """The terms of one step's loss, by name."""
-        graph = self.decoder.with_targets(batch, self.training_graph(batch), self.global_step)
+        graph = self.decoder.masked(batch, self.training_graph(batch), self.global_step)
         graph.groups, graph.training_index = groups_of(batch), batch.edge_index
         layers = self.layer_outputs(graph)
         # A dot product is trained alone, and blended afterwards.
         z = layers[-1] if isinstance(self.decoder, Dot) else self._blended(layers[-1], graph)
         outputs = Outputs(layers, self.layers, functools.partial(self.decoder, z, graph))
-        link = self.decoder.losses(self.output_dropout(z), graph)
-        return link | self.layer_losses() | self.terms.losses(outputs, graph)
+        z = self.output_dropout(z)
+        self.decoder.add_targets(batch, graph)
+        return (
+            self.decoder.losses(z, graph) | self.layer_losses() | self.terms.losses(outputs, graph)
+        )
 
     def layer_losses(self) -> dict[str, Tensor]:
         """The terms that belong to the layers themselves."""

@@ -1,6 +1,7 @@
 """The graph that a run's `model/` holds, and how it grows by new nodes and edges."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -63,9 +64,8 @@ class KnownGraph:
         table, features, types = table.where(is_new), self.features, self.node_type
         if features is not None:
             added = form.features_of(table, features.shape[1])
-            parts = [sparse.csr_array(features), sparse.csr_array(added)]
-            joined = sparse.vstack(parts, format="csr", dtype=features.dtype)
-            features = joined if sparse.issparse(features) else joined.toarray()
+            stack = partial(sparse.vstack, format="csr") if sparse.issparse(features) else np.vstack
+            features = stack([features, added], dtype=features.dtype)
         return replace(
             self,
             ids=pl.concat([self.ids, ids.filter(is_new)]),

@@ -27,20 +27,22 @@ class Decoder(nn.Module):
         raise NotImplementedError
 
     def blocks(
-        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs
+        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs, k: int
     ) -> Iterator[Block]:
-        """The scores of the sources' candidates. Here every node is one."""
+        """The scores of the sources' candidates for a list of `k`. Here every node is one."""
         nodes = torch.arange(graph.num_nodes)
         for some in in_blocks(sources, graph.num_nodes):
             ends = torch.cartesian_prod(some, nodes).T.to(z.device)
             scores = torch.cat([self(z, graph, chunk) for chunk in ends.split(2**16, 1)])
             yield open_pairs.block(some, nodes, scores.view(len(some), -1).float())
 
-    def with_targets(self, batch: Data, graph: Data, step: int) -> Data:
-        """The graph to pass messages over, with the step's `edge_label_index` and `edge_label`.
+    def masked(self, batch: Data, graph: Data, step: int) -> Data:
+        """A copy of `graph`, which is what FairDrop has left of `batch`, to pass messages over."""
+        return copy.copy(graph)
 
-        `graph` is what is left of `batch` for this step. An edge that it has lost is not predicted.
-        """
+    def add_targets(self, batch: Data, graph: Data) -> None:
+        """Give the masked graph the step's `edge_label_index` and `edge_label`: its edges, then as
+        many fresh non-edges. An edge of the batch that it has lost is not predicted."""
         size = batch.num_nodes
         known, edges = edge_keys(batch.edge_index, size), edge_keys(graph.edge_index, size)
         if "edge_label_index" in batch:
@@ -48,13 +50,11 @@ class Decoder(nn.Module):
             asked = asked[batch.edge_label > 0] if "edge_label" in batch else asked
             edges = asked[is_among(asked, edges) | ~is_among(asked, known)]
         keys = torch.cat([edges, non_edges_of(batch).sample(len(edges))])
-        graph = copy.copy(graph)
         graph.edge_label_index = pair_ends(keys, size)
         graph.edge_label = (torch.arange(len(keys), device=keys.device) < len(edges)).float()
-        return graph
 
     def losses(self, z: Tensor, graph: Data) -> dict[str, Tensor]:
-        """The terms of the loss on what `with_targets` has returned, by name."""
+        """The terms of the loss on the step's targets, by name."""
         scores = self(z, graph, graph.edge_label_index)
         return {"link": binary_cross_entropy_with_logits(scores, graph.edge_label.to(scores.dtype))}
 
@@ -75,7 +75,7 @@ class Dot(Decoder):
         return pair_scores(z, ends)
 
     def blocks(
-        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs
+        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs, k: int
     ) -> Iterator[Block]:
         nodes = torch.arange(len(z))
         for some in in_blocks(sources, len(z)):

@@ -26,7 +26,7 @@ class CommonNeighbours(Decoder):
         return row_products(weighted, links, ends.cpu()).to(z.device)
 
     def blocks(
-        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs
+        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs, k: int
     ) -> Iterator[Block]:
         links = neighbour_matrix(graph.edge_index, graph.num_nodes)
         # Most scores are 0, and the nodes' order should not decide among those.

@@ -23,6 +23,7 @@ from evenhand.graphs.sparse import pair_scores
 from evenhand.ranges import Count, Dropout, Natural, Positive, Weight
 
 NON_EDGES_PER_EDGE = 4
+CANDIDATES_PER_PLACE = 4
 PAIRS_TO_RANK = 1_200_000  # A small graph's shortlists are as long as this allows.
 
 
@@ -75,9 +76,9 @@ class PairDecoder(Decoder):
         return self._from_features(graph, ends) + self.trust * pair_scores(z, ends)
 
     def blocks(
-        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs
+        self, z: Tensor, graph: Data, sources: Tensor, open_pairs: OpenPairs, k: int
     ) -> Iterator[Block]:
-        length = max(self.shortlist, PAIRS_TO_RANK // graph.num_nodes)
+        length = max(self.shortlist, CANDIDATES_PER_PLACE * k, PAIRS_TO_RANK // graph.num_nodes)
         for block in shortlists(PairFeatures.of(graph), sources, open_pairs, length):
             ends, _ = block.open_pairs()
             if ends.numel():
@@ -85,7 +86,7 @@ class PairDecoder(Decoder):
                 block.scores[block.scores > -torch.inf] = scores
             yield block
 
-    def with_targets(self, batch: Data, graph: Data, step: int) -> Data:
+    def masked(self, batch: Data, graph: Data, step: int) -> Data:
         fold = Fold.of(batch, step % self.folds, self.folds, self.seed)
         edges, device = len(fold.keys), fold.keys.device
         others = torch.randint(edges, len(fold.features), [NON_EDGES_PER_EDGE * edges])
@@ -95,6 +96,9 @@ class PairDecoder(Decoder):
         is_kept = is_among(keys, edge_keys(graph.edge_index, batch.num_nodes))
         masked.edge_label_weight = (is_kept | (masked.edge_label == 0)).float()
         return masked
+
+    def add_targets(self, batch: Data, graph: Data) -> None:
+        """It has them: they are what was masked."""
 
     def losses(self, z: Tensor, graph: Data) -> dict[str, Tensor]:
         def loss(scores: Tensor) -> Tensor:

@@ -38,10 +38,10 @@ class Ranker:
         self.groups = groups_of(self.graph).cpu()
         self.open_pairs = OpenPairs(self.known, self.graph.num_nodes, self.graph.get("node_type"))
 
-    def blocks(self, sources: Tensor) -> Iterator[Block]:
+    def blocks(self, sources: Tensor, k: int = LIST_LENGTH) -> Iterator[Block]:
         table = torch.from_numpy(self.thresholds.of_pairs(every_two_groups(self.groups)))
         is_even = (table == self.thresholds.common).all()
-        for block in self.decoder.blocks(self.z, self.graph, sources, self.open_pairs):
+        for block in self.decoder.blocks(self.z, self.graph, sources, self.open_pairs, k):
             of_pairs = self.thresholds.common if is_even else look_up(table, block, self.groups)
             block.scores.sub_(of_pairs)
             yield block
@@ -51,7 +51,7 @@ class Ranker:
 
     def lists(self, sources: Tensor, k: int) -> Block:
         """Each source's `k` best candidates. The sources can come in another order."""
-        return Block.joined([self.lists_of(block, k) for block in self.blocks(sources)])
+        return Block.joined([self.lists_of(block, k) for block in self.blocks(sources, k)])
 
     def sample(self, most_pairs: int) -> Tensor:
         """All the nodes, or as many as have that many pairs."""
