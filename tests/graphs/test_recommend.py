@@ -89,6 +89,13 @@ def test_a_new_node_gets_the_features_that_training_would_have_given_it(dot_run,
     assert graph.groups[-3:].tolist() == graph.groups[:3].tolist()
 
 
+def test_totals_and_new_categories_among_new_nodes_are_named(dot_run):
+    Path("new.csv").write_text("name,age,gender,club\nzoe,30,f,Club Z\nTotal,30,,\n")
+    grown = evenhand.load(dot_run).with_additions("new.csv")
+    assert grown.ids[SIZE:].to_list() == ["zoe"]
+    assert "'Total'" in grown.remarks["new.csv"] and "Club Z" in grown.remarks["new.csv"]
+
+
 def test_the_exported_split_trains_the_same_model(run, job, dot_run):
     own_split = [f"data.edges={dot_run}/split.parquet", "data.split_column=split"]
     again = run(*job, *MODELS["dot"], *own_split).folder

@@ -119,7 +119,8 @@ def test_runs_of_the_first_release_evaluate_or_say_what_they_lack(run, evaluate,
     assert "has embeddings but no weights" in error_of("evaluate", STORED / "graphs")
     stored = Result.read(STORED / "graphs").metrics
     repeated = run("repeat", str(STORED / "graphs")).metrics
-    assert {name: repeated[name] for name in stored} == pytest.approx(stored, abs=1e-3)
+    for name, value in stored.items():  # Its thresholds' val/ figures are now cross-fitted.
+        assert name.startswith("val/") or repeated[name] == pytest.approx(value, abs=1e-3), name
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from evenhand.errors import InputError
+from evenhand.errors import InputError, listing
 from evenhand.files.numbers import read_numbers, without_gaps
 from evenhand.files.tables import Table
 from evenhand.files.times import holds_times, read_times
@@ -69,11 +69,15 @@ class FeatureColumns:
     def read(self, table: Table) -> Features | None:
         """The features of another table's rows. A category that is new counts as missing."""
         dense = [each.encode(self._numbers(table, each)) for each in self.numeric]
-        one_hot = [
-            each.encode(codes_among(table.text(table.require(each.name)), each.values))
-            for each in self.categories
-        ]
+        one_hot = [each.encode(self._codes(table, each)) for each in self.categories]
         return side_by_side(dense, one_hot)
+
+    def _codes(self, table: Table, fitted: CategoryColumn) -> np.ndarray:
+        text = table.text(table.require(fitted.name))
+        codes = codes_among(text, fitted.values)
+        if len(new := text.filter(codes == UNKNOWN).drop_nulls().unique(maintain_order=True)):
+            table.remarks.append(f"new in {fitted.name}, and taken as missing: {listing(new)}")
+        return codes
 
     def _numbers(self, table: Table, fitted: NumericColumn) -> np.ndarray:
         column, width = table.require(fitted.name), len(fitted.fill)

@@ -9,12 +9,13 @@ import polars as pl
 from safetensors.numpy import load_file, save_file
 from scipy import sparse
 
-from evenhand.errors import counted
+from evenhand.errors import counted, listing
 from evenhand.files.tables import Table, is_index
 from evenhand.graphs.columns import Features
 from evenhand.graphs.ids import positions
 from evenhand.graphs.kinds import ABSENT, UNKNOWN
 from evenhand.graphs.node_format import NodeFormat
+from evenhand.graphs.nodes import without_summaries
 from evenhand.graphs.pairs import PairColumns
 
 GRAPH = "graph.safetensors"
@@ -53,6 +54,9 @@ class KnownGraph:
 
     def with_nodes(self, table: Table, form: NodeFormat) -> "KnownGraph":
         """A node that the graph has already stays as it is."""
+        table, extras = without_summaries(table, mentioned=self.ids)
+        if extras:
+            table.remarks.append(f"not nodes: {listing(extras)}")
         ids = form.ids(table)
         is_new = positions(ids, self.ids).is_null()
         if known := len(ids) - int(is_new.sum()):
