@@ -11,7 +11,7 @@ layer:
 expert:
   weight: 0.01
 parity:
-  weight: 10.0
+  weight: 40.0
 adversary:
   weight: 0.1
   width: 64

@@ -27,7 +27,7 @@ class Parity:
     all the scores gains nothing.
     """
 
-    weight: Weight = 10.0
+    weight: Weight = 40.0
 
     def __call__(self, outputs: Outputs, batch: Data) -> Tensor:
         z = outputs[-1]
