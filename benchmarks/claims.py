@@ -1,51 +1,67 @@
-"""python benchmarks/claims.py [ENCODER]"""
+"""python benchmarks/claims.py [ENCODER [STEPS]]"""
 
 import sys
+import time
+from statistics import median
 
 import torch
 from common import report, seconds, trainer
-from stock_claims import StockCFFV
+from pytorch_lightning import Callback
+from stock_claims import BATCH, StockCFFV
 
 from evenhand.claims.cffv import CFFV
 from evenhand.claims.encoders import Encoder
 from evenhand.claims.fever import Fever
 
-STEPS, BATCH = 40, 64
+ROUNDS = 3
 
 
-def main(encoder="google/bert_uncased_L-2_H-128_A-2"):
-    data, ours = Fever(), CFFV(encoder=Encoder(encoder, 4e-4), batch_size=BATCH)
+class StepClock(Callback):
+    """Leaves out the first step, in which the optimizer makes its state."""
+
+    def on_train_batch_end(self, trainer, *_):
+        if trainer.global_step == 1:
+            self.start = time.perf_counter()
+        else:
+            self.milliseconds = (
+                1000 * (time.perf_counter() - self.start) / (trainer.global_step - 1)
+            )
+
+
+def main(encoder="google/bert_uncased_L-2_H-128_A-2", steps="100"):
+    data, ours = Fever(), CFFV(encoder=Encoder(encoder), batch_size=BATCH)
     trainer(max_steps=2, limit_val_batches=0).fit(ours, datamodule=data)
     stock = StockCFFV(ours.network)
     for name in ("in_domain", "symmetric_v2"):
-        infer(stock, ours.network.eval(), data.sets[name], name)
-    rows = data.sets["train"].sample(STEPS * BATCH, seed=0)
-    batches = [
-        (stock.tokenize(frame), torch.tensor(frame["label"] == "REFUTES").long())
-        for frame in rows.iter_slices(BATCH)
+        infer(stock.eval(), ours.network.eval(), data.sets[name], name)
+    batches = stock.training_batches(data.sets["train"], int(steps))
+
+    def step(module, **source):
+        runner = trainer(
+            max_steps=int(steps), limit_val_batches=0, callbacks=[clock := StepClock()]
+        )
+        runner.fit(module.train(), **source)
+        return clock.milliseconds
+
+    rounds = [
+        (step(stock, train_dataloaders=iter(batches)), step(ours, datamodule=data))
+        for _ in range(ROUNDS)
     ]
-    theirs = seconds(lambda: trainer(max_epochs=1).fit(stock, iter(batches)))
-    mine = seconds(
-        lambda: trainer(max_steps=STEPS, limit_val_batches=0).fit(ours.train(), datamodule=data)
-    )
-    report("training step", 1000 * theirs / STEPS, 1000 * mine / STEPS, "ms")
+    report("training step", *map(median, zip(*rounds, strict=True)), "ms")
 
 
 @torch.no_grad()
 def infer(stock, network, frame, name):
-    """From text to logits, tokenising included."""
+    """From text to the logits of all three branches, tokenising included."""
     logits = {}
 
     def run_stock():
-        logits["stock"] = torch.cat(
-            [stock(stock.tokenize(rows))["pair"] for rows in frame.iter_slices(BATCH)]
-        )
+        logits["stock"] = torch.stack([stock.infer(frame, part) for part in network.branches])
 
     def run_ours():
-        network.branches["pair"].reader.seen.clear()
-        logits["ours"] = network.all_logits(network.tokenize(frame, name))["pair"]
+        logits["ours"] = torch.stack([*network.all_logits(network.tokenize(frame, name)).values()])
 
-    report(f"inference, {name}", seconds(run_stock), seconds(run_ours))
+    report(f"inference, {name}", seconds(run_stock, ROUNDS), seconds(run_ours, ROUNDS))
     print(f"  largest difference of a logit: {(logits['stock'] - logits['ours']).abs().max():.1e}")
 
 

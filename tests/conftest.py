@@ -17,7 +17,8 @@ from evenhand.result import Result
 
 TOY_WORDS = (
     "the is in often only a door car house boat chair coat roof table wall train paris lima oslo "
-    "cairo tokyo delhi rome berlin sydney dublin red blue green . , ( )"
+    "cairo tokyo delhi rome berlin sydney dublin red blue green . , ( ) london madrid vienna "
+    "athens boston moscow lisbon prague dallas miami"
 )
 
 

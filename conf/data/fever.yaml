@@ -1,4 +1,5 @@
 _target_: evenhand.claims.fever.Fever
+classes: 2  # 3 adds NOT ENOUGH INFO, with a retrieved sentence
 max_sentences: 1  # of evidence; longer rows are dropped
 train_rows: null  # train on a sample of this size
 test: null  # a file of your own to test on, or '{name: file, ...}'

@@ -2,4 +2,5 @@ _target_: evenhand.claims.encoders.Encoder
 name: google-bert/bert-base-uncased
 lr: 2e-5
 dropout: 0.1
-evidence_first: false
+evidence_first: null
+labels: null

@@ -13,6 +13,9 @@ model:
   weight_decay: 0.0
   warmup: 0.1
   decay: exponential
+  rows_per_evidence: 1
+  lazy_embeddings: false
+  direct_effect: 1.0
 
 trainer:
   max_epochs: 5

@@ -15,3 +15,4 @@ model:
 trainer:
   max_epochs: 1
   max_steps: 200
+  precision: auto

@@ -2,7 +2,7 @@
 accelerator: auto  # a CUDA GPU if there is one, else the CPU
 devices: 1
 strategy: auto
-precision: null  # mixed for the claims models on a GPU, else 32-true
+precision: null  # mixed for the claims models on a GPU, else 32-true; auto is the fastest
 max_epochs: 1
 max_steps: -1
 max_time: null

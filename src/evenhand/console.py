@@ -13,6 +13,7 @@ from tqdm import tqdm
 from evenhand.errors import listing
 
 T = TypeVar("T")
+INTERVAL = ("_low", "_high")
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 # No markup: names and messages hold the user's text.
@@ -77,7 +78,15 @@ def print_table(
 
 
 def print_metrics(metrics: Mapping[str, float | None], notes: Mapping[str, str]) -> None:
-    rows = ([name, "null" if value is None else f"{value:.4f}"] for name, value in metrics.items())
+    """`NAME_low` and `NAME_high` are shown beside `NAME`, as its interval."""
+    texts = {name: "null" if value is None else f"{value:.4f}" for name, value in metrics.items()}
+    intervals = {
+        name: " to ".join([texts.pop(name + end) for end in INTERVAL])
+        for name in metrics
+        if all(name + end in metrics for end in INTERVAL)
+    }
+    header = ["metric", "value", "95% interval"][: 3 if intervals else 2]
+    rows = ([name, text, intervals.get(name, "")][: len(header)] for name, text in texts.items())
     if metrics:
-        print_table(["metric", "value"], rows)
+        print_table(header, rows)
     say_folded(notes.items(), "dim")

@@ -57,6 +57,10 @@ class TaskData(LightningDataModule):
         """The settings that `evenhand evaluate` may change."""
         return []
 
+    def can_train(self) -> bool:
+        """If not, a pretrained model is scored as it is."""
+        return True
+
     def load(self) -> None:
         raise NotImplementedError
 
@@ -110,9 +114,10 @@ class TaskModule(LightningModule):
     # The logged validation figure whose highest value picks the weights to keep.
     monitor: ClassVar[str | None] = None
     closed_form: ClassVar[bool] = False  # Fitted in one step, with no optimizer.
+    is_pretrained: ClassVar[bool] = False  # It can be scored with no training.
     multi_process: ClassVar[bool] = False
     uses_gpu: ClassVar[bool] = True
-    mixed_precision_on_gpu: ClassVar[bool] = False
+    mixed_precision: ClassVar[bool] = False
 
     extra_metrics: dict[str, Metric] = field(default_factory=dict)
 

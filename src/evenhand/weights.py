@@ -13,8 +13,13 @@ Choice = Callable[[str], bool]
 
 
 def save_weights(module: nn.Module, file: Path, is_wanted: Choice = bool) -> None:
+    save_file(weights_of(module, is_wanted), file)
+
+
+def weights_of(module: nn.Module, is_wanted: Choice = bool) -> dict[str, Tensor]:
+    """Copies of the wanted tensors, as safetensors takes them."""
     tensors = _tensors(module, is_wanted)
-    save_file({name: tensor.cpu().contiguous().clone() for name, tensor in tensors.items()}, file)
+    return {name: tensor.cpu().contiguous().clone() for name, tensor in tensors.items()}
 
 
 def load_weights(module: nn.Module, file: Path, is_wanted: Choice = bool) -> None:

@@ -7,6 +7,7 @@ from evenhand.claims.augment import SCHEMA
 from evenhand.claims.augment.contrast import contrast_rows
 from evenhand.claims.augment.eda import EDA
 from evenhand.claims.augment.generated import CrossAug, Paraphrase
+from evenhand.claims.augment.graft import Graft
 from evenhand.claims.augment.swap import Swap
 
 TRAIN = [
@@ -77,3 +78,19 @@ def test_the_generators_run_on_a_real_model(hub):
     assert (paraphrased[0][0], TRAIN[0][1], "REFUTES") in CrossAug(**model).generate(
         TRAIN, random.Random(0)
     )
+
+
+@pytest.mark.parametrize(
+    ("refuted", "grafted"),
+    [
+        ("Oslo is a small town.", "Oslo , a port , is a small town in Norway ."),
+        ("Oslo is not a large city.", "Oslo , a port , is not a large city in Norway ."),
+        ("Lima is a large city.", None),
+        ("OSLO is a large city.", None),
+    ],
+)
+def test_a_graft_turns_both_labels_round(refuted, grafted):
+    claim, evidence = "Oslo is a large city.", "Oslo , a port , is a large city in Norway ."
+    rows = [(claim, evidence, "SUPPORTS"), (refuted, evidence, "REFUTES")]
+    expected = [(claim, grafted, "REFUTES"), (refuted, grafted, "SUPPORTS")] if grafted else []
+    assert Graft(rate=0).generate(rows, random.Random(0)) == expected

@@ -8,6 +8,7 @@ import evenhand
 from evenhand.claims.data import ClaimFiles
 from evenhand.claims.fever import Fever
 from evenhand.claims.reading import Columns
+from evenhand.claims.retrieval import nearest_sentences
 from evenhand.cli import main
 from evenhand.errors import InputError
 from evenhand.files.tables import read_table
@@ -117,3 +118,21 @@ def test_fever_is_split_by_evidence_and_tuned_apart_from_its_tests(real_data):
     ]
     for test in ("symmetric_v1", "symmetric_v2"):
         assert sets["val_symmetric"].join(sets[test], on=["claim", "evidence"]).is_empty()
+
+
+def test_three_way_fever_has_a_retrieved_sentence_and_no_leak(real_data):
+    data = Fever(classes=3)
+    data.setup()
+    train, val, test = (data.sets[name] for name in ("train", "val", "in_domain"))
+    for column in ("claim", "evidence"):
+        assert not set(train[column]) & {*val[column], *test[column]}
+    assert not set(val["evidence"]) & set(test["evidence"])
+    assert test["label"].value_counts()["count"].to_list() == [len(test) // 3] * 3
+    is_open = train["label"] == "NOT ENOUGH INFO"
+    assert set(train.filter(is_open)["evidence"]) <= set(train.filter(~is_open)["evidence"])
+
+
+def test_retrieval_finds_the_sentence_with_the_rarest_shared_words():
+    sentences = pl.Series(["Lima is a large city.", "Oslo is a large city.", "A fjord."])
+    found = nearest_sentences(pl.Series(["Oslo is a large port.", "Lima rains."]), sentences)
+    assert found.to_list() == [sentences[1], sentences[0]]

@@ -6,17 +6,22 @@ from pytorch_lightning import Callback
 from sklearn.metrics import accuracy_score, f1_score
 from stock_claims import StockCFFV
 from torch.nn.functional import cross_entropy
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, pipeline
 
 from evenhand.claims import metrics
+from evenhand.claims.batches import length_batches
 from evenhand.claims.calibration import calibrate
 from evenhand.claims.cffv import CFFV
+from evenhand.claims.direct_effect import choose_share
 from evenhand.claims.encoders import Encoder
 from evenhand.claims.fusion import Fusion, effects
 from evenhand.claims.network import Network
 from evenhand.claims.ngrams import ClaimNgrams
+from evenhand.claims.onednn import OneDnnLayers
+from evenhand.claims.optimizer import LazyAdamW
+from evenhand.claims.packed import can_pack
 from evenhand.claims.reweighting import example_weights, largest_shares
-from evenhand.claims.tokens import Reader, length_batches
+from evenhand.claims.tokens import Reader
 from evenhand.claims.toy import ToyClaims
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
@@ -47,6 +52,8 @@ def test_the_claim_alone_has_no_indirect_effect(name):
 
 def test_the_fast_path_gives_the_logits_of_stock_encoders(small_encoder):
     network = Network(dict.fromkeys(PARTS, Encoder(str(small_encoder))), ["a", "b"], 128, Fusion())
+    for branch in network.branches.values():
+        branch.model.classifier.reset_parameters()
     stock, tokens = StockCFFV(network), network.tokenize(ROWS, "rows")
     expected = stock(stock.tokenize(ROWS))
     torch.testing.assert_close(network.all_logits(tokens), expected, atol=1e-4, rtol=1e-4)
@@ -60,7 +67,7 @@ def test_the_users_code_sees_every_token_of_an_encoder(small_encoder):
     network = Network({"pair": Encoder(str(small_encoder))}, ["a", "b"], 128)
     stock, encoder = StockCFFV(network), network.branches["pair"].transformer
     inputs, seen = stock.tokenize(ROWS), []
-    expected = stock.encoders["pair"](**inputs["pair"]).last_hidden_state
+    expected = stock.models["pair"].base_model(**inputs["pair"]).last_hidden_state
     network(inputs)
     torch.testing.assert_close(encoder(**inputs["pair"]).last_hidden_state, expected)
     encoder.register_forward_hook(lambda _, __, output: seen.append(output.last_hidden_state))
@@ -75,7 +82,7 @@ def test_the_rates_warm_up_and_then_decay(decay, last, small_encoder):
             rates.append({group["lr"] for group in trainer.optimizers[0].param_groups})
 
     rates, encoder = [], Encoder(str(small_encoder), lr=0.01)
-    module = CFFV(encoder=encoder, head_lr=0.1, warmup=0.2, decay=decay)
+    module = CFFV(encoder=encoder, batch_size=64, head_lr=0.1, warmup=0.2, decay=decay)
     runner = trainer(max_epochs=5, limit_val_batches=0, callbacks=[Rates()])
     runner.fit(module, datamodule=ToyClaims(num_claims=128))
     factors = [max(groups) / 0.1 for groups in rates]
@@ -194,3 +201,87 @@ def test_the_metrics_add_up_their_batches_and_equal_scikit_learns():
     assert found["macro_f1"] == pytest.approx(f1_score(targets, verdicts, average="macro"))
     halves = [accuracy_score(targets[rows], verdicts[rows]) for rows in (is_guessed, ~is_guessed)]
     assert found["robust_accuracy"] == pytest.approx(sum(halves) / 2)
+
+
+def test_the_fast_path_gives_the_gradients_of_the_stock_model(small_encoder):
+    branch = Encoder(str(small_encoder)).branch("pair", ["a", "b"], 128)
+    rows = pl.concat([ROWS] * 40).with_row_index()
+    rows = rows.with_columns(pl.col("claim") + pl.lit(" red").repeat_by("index").list.join(""))
+    tokens = branch.reader.read(rows, "pair")
+    inputs, weights = tokens.batch(torch.arange(100)), list(branch.parameters())
+    assert can_pack(branch.model, inputs)
+    ours, stock = (
+        torch.autograd.grad(logits.square().mean(), weights)
+        for logits in (branch(inputs), branch.model(**inputs).logits)
+    )
+    torch.testing.assert_close(ours, stock, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="only MKL is replaced")
+@pytest.mark.parametrize(("inputs", "outputs"), [(8, 24), (24, 8)])
+def test_onednn_takes_over_a_dense_layer_and_equals_it(inputs, outputs):
+    layer, x = torch.nn.Linear(inputs, outputs), torch.randn(2, 64, inputs, requires_grad=True)
+    with OneDnnLayers():
+        ours = layer(x)
+    assert "_Linear" in ours.grad_fn.name()
+    found, expected = (
+        (y, *torch.autograd.grad(y.square().sum(), [x, *layer.parameters()]))
+        for y in (ours, layer(x))
+    )
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_lazy_rows_move_as_under_adamw_and_the_others_stay(sparse):
+    ours, stock = (torch.nn.Embedding(6, 4, sparse=is_sparse) for is_sparse in (sparse, False))
+    stock.load_state_dict(ours.state_dict())
+    start = ours.weight.detach().clone()
+    lazy = LazyAdamW([{"params": ours.parameters(), "lazy": True}], lr=0.1, fused=True)
+    for table, optimizer in ((ours, lazy), (stock, torch.optim.AdamW(stock.parameters(), 0.1))):
+        for _ in range(5):
+            table(torch.tensor([0, 1, 1])).square().sum().backward()
+            optimizer.step()
+            optimizer.zero_grad()
+    torch.testing.assert_close(ours.weight[:2], stock.weight[:2])
+    assert ours.weight[2:].equal(start[2:]) and not stock.weight[2:].equal(start[2:])
+
+
+def test_rows_of_one_evidence_share_batches():
+    lengths, groups = torch.randint(5, 100, (4000,)), torch.arange(4000) % 500
+
+    def encodings(together):
+        batches = length_batches(lengths, 64, 0, groups, together)
+        assert sorted(torch.cat(batches).tolist()) == list(range(4000))
+        return sum(len(groups[rows].unique()) for rows in batches)
+
+    assert encodings(4) < 1100 and encodings(1) > 3500
+
+
+def test_no_direct_effect_is_subtracted_if_that_only_contradicts_the_claim():
+    targets = torch.arange(200) % 2
+    guesses = targets.where(torch.arange(200) < 150, 1 - targets)
+    assert choose_share({0.0: guesses, 1.0: 1 - guesses}, targets, guesses) == 0
+    assert choose_share({0.0: guesses, 1.0: targets}, targets, guesses) == 1
+
+
+def test_a_run_that_is_no_better_than_a_constant_says_so(run, small_claims, capsys):
+    result = run("model=cffv", *small_claims, "trainer.max_steps=1", "data.shortcut=0.5")
+    assert (
+        "no better than a constant" in result.warnings[0] and result.details["direct_effect"] == 0
+    )
+    shown = capsys.readouterr()
+    assert "no better than a constant" in shown.err
+    assert f"{result.metrics['test/accuracy_low']:.4f} to " in shown.out
+
+
+def test_one_stock_encoder_learns_the_counterfactual_verdicts(run, hub):
+    hub(TINY)
+    result = run("model=cffv", "model.distill=true")
+    rows = pl.read_csv(result.folder / "predictions.csv").filter(set="test")
+    pairs = rows.select(text="claim", text_pair="evidence").to_dicts()
+    found = pl.DataFrame(
+        pipeline("text-classification", str(result.folder / "transformers"))(pairs)
+    )
+    assert (found["label"] == rows["label"]).mean() == result.metrics["test/accuracy_distilled"]
+    assert (found["label"] == rows["verdict"]).mean() > 0.95
+    assert (found["label"] == rows["verdict_te"]).mean() < 0.8

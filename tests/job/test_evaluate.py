@@ -115,7 +115,9 @@ def test_a_run_repeats_from_its_folder(run, small_graph):
 
 def test_runs_of_the_first_release_evaluate_or_say_what_they_lack(run, evaluate, error_of):
     stored = Result.read(STORED / "claims").metrics
-    assert evaluate(STORED / "claims").metrics == pytest.approx(stored, abs=1e-6)
+    again = evaluate(STORED / "claims")
+    assert {name: again.metrics[name] for name in stored} == pytest.approx(stored, abs=1e-6)
+    assert evaluate(again.folder).metrics == again.metrics
     assert "has embeddings but no weights" in error_of("evaluate", STORED / "graphs")
     stored = Result.read(STORED / "graphs").metrics
     repeated = run("repeat", str(STORED / "graphs")).metrics

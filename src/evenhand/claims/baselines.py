@@ -9,14 +9,12 @@ from torch.nn.functional import cross_entropy
 
 from evenhand.claims.batches import Batch
 from evenhand.claims.calibration import calibrate
-from evenhand.claims.metrics import targets_of
+from evenhand.claims.labels import targets_of
 from evenhand.claims.module import SingleBranch, Verifier
 from evenhand.claims.ngrams import ClaimNgrams
 from evenhand.claims.reweighting import example_weights
-from evenhand.claims.tokens import Tokens, length_batches
-from evenhand.console import track
 from evenhand.ranges import Count, Share, Weight
-from evenhand.task import configurable, derive_seed
+from evenhand.task import configurable
 
 
 class ClaimOnly(SingleBranch):
@@ -106,31 +104,14 @@ class MoCaD(Verifier):
 
     def _fit_claim_model(self, rows: pl.DataFrame) -> None:
         branch = self.network.to(self.trainer.strategy.root_device).branches["claim"]
-        tokens = branch.reader.read(rows, "claim")
         targets = targets_of(rows["label"], self.network.classes)
         order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(self.seed))
         held_out, rest = order.tensor_split([max(int(self.calibration_share * len(order)), 1)])
-        branch.requires_grad_(True).train()
-        self._train_claim_branch(tokens, targets, rest)
-        logits = branch.requires_grad_(False).eval().all_logits(tokens).float().cpu()
+        title = "Training the claim model"
+        self.train_alone(branch, rows[rest.numpy()], targets[rest], self.claim_epochs, title)
+        logits = branch.all_logits(branch.reader.read(rows, "claim")).float().cpu()
         self.bias = calibrate(self.calibration, logits[held_out], targets[held_out])(logits)
         self.row_of_claim = {claim: row for row, claim in enumerate(rows["claim"])}
-
-    def _train_claim_branch(self, tokens: Tokens, targets: Tensor, rows: Tensor) -> None:
-        branch, lengths = self.network.branches["claim"], tokens.lengths[tokens.of_row[rows]]
-        batches = [
-            rows[batch]
-            for epoch in range(self.claim_epochs)
-            for batch in length_batches(lengths, self.batch_size, derive_seed(self.seed, epoch))
-        ]
-        batches = batches[: int(self.trainer.fast_dev_run) or None]  # type: ignore[attr-defined]
-        setup = self.optimizer_for(len(batches))
-        for batch in track(batches, "Training the claim model", len(batches)):
-            logits = branch(tokens.inputs(batch))
-            cross_entropy(logits, targets[batch].to(logits.device)).backward()
-            setup["optimizer"].step()
-            setup["optimizer"].zero_grad()
-            setup["lr_scheduler"]["scheduler"].step()
 
 
 def product_loss(pair: Tensor, claim: Tensor, targets: Tensor) -> Tensor:

@@ -9,12 +9,15 @@ from pytorch_lightning import Trainer
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
+from evenhand.claims.metrics import clusters_of
 from evenhand.claims.reading import evidence_groups
-from evenhand.claims.tokens import Tokens, length_batches
+from evenhand.claims.tokens import Tokens
 from evenhand.loading import ready_batches, training_position
 from evenhand.task import derive_seed
 
 Batch = dict[str, Any]
+BATCHES_IN_A_POOL = 50  # The rows of so many batches are sorted by length together.
+STEPS_IN_AN_EPOCH = 50
 
 
 class Batches(Dataset):
@@ -28,6 +31,7 @@ class Batches(Dataset):
     Args:
         order: A seed by which each epoch shuffles the rows into batches of similar length;
             `evidence`, so that rows that share theirs share a batch; or `rows`.
+        rows_per_evidence: In a shuffled epoch, how many rows of one evidence stay together.
     """
 
     def __init__(
@@ -38,9 +42,11 @@ class Batches(Dataset):
         size: int,
         order: int | Literal["evidence", "rows"],
         trainer: Trainer | None = None,
+        rows_per_evidence: int = 1,
     ) -> None:
         self.name, self.frame, self.tokens = name, frame, tokens
         self.size, self.order, self.trainer = size, order, trainer
+        self.rows_per_evidence = rows_per_evidence
         self.planned: tuple[int, list[Tensor]] = 0, self._plan(0)
 
     def __len__(self) -> int:
@@ -76,7 +82,34 @@ class Batches(Dataset):
             return list(torch.tensor(order.cast(pl.Int64).to_numpy()).split(self.size))
         first = next(iter(self.tokens.values()), None)
         lengths = first.lengths[first.of_row] if first else torch.zeros(len(self.frame))
-        return length_batches(lengths, self.size, derive_seed(self.order, epoch))
+        groups, seed = clusters_of(evidence_groups(self.frame)), derive_seed(self.order, epoch)
+        return length_batches(lengths, self.size, seed, groups, self.rows_per_evidence)
+
+
+def batch_size_for(rows: int) -> int:
+    """A small set gets small batches, so that an epoch has enough steps to learn in."""
+    return next((size for size in (64, 32) if rows >= STEPS_IN_AN_EPOCH * size), 16)
+
+
+def length_batches(
+    lengths: Tensor, size: int, seed: int, groups: Tensor | None = None, together: int = 1
+) -> list[Tensor]:
+    """All rows in random batches of similar length, so that little of a batch is padding.
+
+    The rows with one number in `groups` come in runs of up to `together`.
+    """
+    generator = torch.Generator().manual_seed(seed)
+    rows = torch.randperm(len(lengths), generator=generator)
+    groups, by_group = (rows if groups is None else groups[rows]).sort(stable=True)
+    rows, rank = rows[by_group], torch.arange(len(rows)) - torch.searchsorted(groups, groups)
+    is_first = rank % together == 0
+    run = is_first.cumsum(0) - 1
+    run_lengths = lengths[rows[is_first]][run]
+    shuffled = torch.randperm(int(run[-1]) + 1, generator=generator)[run].argsort(stable=True)
+    pools = shuffled.split(size * BATCHES_IN_A_POOL)
+    ordered = rows[torch.cat([pool[run_lengths[pool].argsort(stable=True)] for pool in pools])]
+    batches = ordered.tensor_split(-(-len(ordered) // size))
+    return [batches[index] for index in torch.randperm(len(batches), generator=generator)]
 
 
 class _Order(DistributedSampler):

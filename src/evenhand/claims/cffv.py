@@ -1,8 +1,9 @@
 """CFFV (Chen et al. 2023): train with the shortcut in the model, then subtract its effect."""
 
+import copy
 from dataclasses import field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import polars as pl
 import torch
@@ -10,12 +11,19 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from evenhand.claims.batches import Batch
+from evenhand.claims.batches import Batch, batch_size_for
+from evenhand.claims.branch import Branch
 from evenhand.claims.data import ClaimsData
-from evenhand.claims.fusion import Fusion, FusionLike
+from evenhand.claims.direct_effect import SHARES, choose_share, with_share
+from evenhand.claims.fusion import Fusion, FusionLike, effects
+from evenhand.claims.labels import Marking
 from evenhand.claims.module import Verifier
 from evenhand.claims.network import Network
+from evenhand.claims.scored import Scored
+from evenhand.claims.scores import Scores
+from evenhand.claims.texts import with_tokens
 from evenhand.errors import InputError
+from evenhand.exports import read_manifest
 from evenhand.ranges import Positive, Weight
 from evenhand.task import configurable
 
@@ -29,7 +37,11 @@ class CFFV(Verifier):
         fused_weight, claim_weight, evidence_weight: The weights of the three cross-entropies.
         blocked_logit: What a blocked branch gives every class. Lower subtracts more.
         learn_blocked_logit: Whether that is only its first value.
+        direct_effect: The share of the claim's direct effect that is subtracted. The paper's is
+            1; by default each validation chooses it.
         shared_encoder: Whether the three branches share one transformer.
+        distill: Whether one more encoder learns the verdicts after the training, to be exported
+            as a stock classifier.
     """
 
     parts = ("pair", "claim", "evidence")
@@ -40,7 +52,9 @@ class CFFV(Verifier):
     evidence_weight: Weight = 1.0
     blocked_logit: Annotated[float, Field(allow_inf_nan=False)] = 0.0
     learn_blocked_logit: bool = False
+    direct_effect: Weight | None = None
     shared_encoder: bool = False
+    distill: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -48,22 +62,49 @@ class CFFV(Verifier):
             raise InputError("model.shared_encoder leaves no use for model.branch_encoder")
 
     def after_training(self) -> list[str]:
-        return [] if self.learn_blocked_logit else ["model.blocked_logit"]
+        if self.distill:  # The student has learned the verdicts of the run's own settings.
+            return []
+        return ["model.direct_effect", *["model.blocked_logit"] * (not self.learn_blocked_logit)]
 
-    def new_network(self, classes: list[str]) -> Network:
+    def new_network(self, classes: list[str] | None) -> Network:
         network = Network(
             self.encoders(), classes, self.max_length, self.fusion, self.shared_encoder
         )
         network.blocked.fill_(self.blocked_logit).requires_grad_(self.learn_blocked_logit)
+        if not self.exported and (run := self.encoder.run_folder()):
+            network.load_direct_effect(read_manifest(run))
         return network
 
-    def scores(self, logits: dict[str, Tensor]) -> dict[str, Tensor]:
+    def build(self, data: Any) -> None:
+        super().build(data)
+        self.student = None
+        if self.distill:
+            pair = self.network.first
+            self.student = copy.deepcopy(pair, {id(pair.reader): pair.reader}).requires_grad_(False)
+
+    def logits(self, batch: Batch) -> dict[str, Tensor]:
+        batch = with_tokens(batch, self.network)
+        logits = super().logits(batch)
+        if self.student and not self.is_fitting():
+            logits["distilled"] = self.student(batch["inputs"]["pair"])
+        return logits
+
+    def scores(self, logits: dict[str, Tensor]) -> Scores:
         """The effects `te`, `nde` and `tie`, each [rows, classes]."""
-        if self.learn_blocked_logit:
-            return self.network.scores(logits)
-        # The choice of weights is made at 0, so that any other value can be tried afterwards.
-        blocked = 0.0 if self.is_fitting() else self.blocked_logit
-        return self.network.scores(logits, torch.tensor(blocked))
+        return self._effects(logits, self._share())
+
+    def calibrate(self, validation: Scored) -> None:
+        if self.direct_effect is not None or self.trainer.sanity_checking:
+            return
+        marking = Marking(self.labels, validation.frame["label"].to_list())
+        scores = {share: self._effects(validation.logits, share)["tie"] for share in SHARES}
+        verdicts = {share: marking.verdicts(each) for share, each in scores.items()}
+        share = choose_share(verdicts, marking.targets, validation.guesses(marking))
+        self.network.direct_effect.fill_(share)
+
+    def on_train_end(self) -> None:
+        if self.student:
+            self._teach(self.student)
 
     def losses(self, logits: dict[str, Tensor], targets: Tensor, batch: Batch) -> dict[str, Tensor]:
         claim, evidence = logits["claim"], logits["evidence"]
@@ -81,19 +122,51 @@ class CFFV(Verifier):
         return terms
 
     def variants(self, logits: dict[str, Tensor]) -> dict[str, Tensor]:
-        return super().variants(logits) | {"te": self.scores(logits)["te"].argmax(1)}
+        distilled = {"distilled": logits["distilled"]} if "distilled" in logits else {}
+        return super().variants(logits) | {"te": self.scores(logits)["te"]} | distilled
 
-    def headline(self) -> list[str]:
-        return [name for accuracy in super().headline() for name in (accuracy, f"{accuracy}_te")]
+    def on_test_epoch_end(self) -> None:
+        super().on_test_epoch_end()
+        self.details["direct_effect"] = share = self._share()
+        if share != 1 and self.direct_effect is None:
+            self.notes["model.direct_effect"] = f"validation chose to subtract {share:.0%} of it"
+
+    def headline_metrics(self) -> list[str]:
+        return [*super().headline_metrics(), "accuracy_te", "accuracy_distilled"]
 
     def rows(self) -> dict[str, pl.DataFrame]:
         changed = self.all_predictions().filter(pl.col("verdict") != pl.col("verdict_te"))
         return super().rows() | {"changed_verdicts": changed}
 
+    def classifier(self) -> Branch | None:
+        return self.student
+
     def export_names(self, data: ClaimsData) -> list[str]:
         return [*super().export_names(data), "changed_verdicts.csv"]
 
     def export(self, folder: Path) -> None:
-        if not self.learn_blocked_logit:
-            self.network.blocked.data = torch.full_like(self.network.blocked, self.blocked_logit)
+        self.network.blocked.data = self._blocked().detach().to(self.network.blocked)
+        self.network.direct_effect.fill_(self._share())
         super().export(folder)
+
+    def _effects(self, logits: dict[str, Tensor], share: float) -> Scores:
+        return with_share(effects(self.fusion, logits, self._blocked()), share, self.network.prior)
+
+    def _blocked(self) -> Tensor:
+        if self.learn_blocked_logit:
+            return self.network.blocked
+        # The choice of weights is made at 0, so that any other value can be tried afterwards.
+        return torch.tensor(0.0 if self.is_fitting() else self.blocked_logit)
+
+    def _share(self) -> float:
+        chosen = float(self.network.direct_effect)
+        return chosen if self.direct_effect is None else self.direct_effect
+
+    def _teach(self, student: Branch) -> None:
+        """From the pair's branch, for as many steps as the training had, on the softmax of TIE."""
+        rows, network = self.training_rows(), self.network.eval()
+        seen = self.global_step * (self.batch_size or batch_size_for(len(rows)))
+        rows = rows.sample(min(seen, len(rows)), seed=self.seed)
+        taught = self.scores(network.all_logits(network.tokenize(rows)))["tie"].softmax(1)
+        student.load_state_dict(network.first.state_dict())
+        self.train_alone(student, rows, taught.float(), round(seen / len(rows)), "Distilling")

@@ -12,21 +12,22 @@ from torch.utils.data import DataLoader
 
 from evenhand.claims.audit import overlap
 from evenhand.claims.augment import Augmenter
-from evenhand.claims.batches import Batches
-from evenhand.claims.metrics import targets_of
+from evenhand.claims.batches import Batches, batch_size_for
+from evenhand.claims.labels import LABELS, NOT_SUPPORTED, SUPPORTS, Label, in_order, targets_of
 from evenhand.claims.network import Network
 from evenhand.claims.ngrams import ClaimNgrams
-from evenhand.claims.reading import LABELS, Columns, Label, evidence_groups
+from evenhand.claims.reading import Columns, evidence_groups
 from evenhand.claims.tokens import Tokens, truncation_note
 from evenhand.errors import InputError, counted, listing
 from evenhand.files.paths import existing_file
-from evenhand.files.tables import Table, read_table
+from evenhand.files.tables import Table, read_table, to_text
 from evenhand.ranges import Count, Natural, Share
 from evenhand.task import TaskData, configurable
 
-DEFAULT_BATCH_SIZE = 64
+FIELDS = ["claim", "evidence", "label"]
+OTHERS = "others"  # A column that carries the rest of a user's file through the splitting.
 # Inference needs no gradients, and the more rows it has, the more of them share a text.
-EVALUATION_BATCHES = 4
+EVALUATION_ROWS = 1024
 
 
 @configurable
@@ -57,7 +58,10 @@ class ClaimsData(TaskData):
         self.tokenized_for: Any = None
 
     def read(self) -> dict[str, pl.DataFrame]:
-        """`train`, `val`, any other `val_*` sets, and the test sets."""
+        """`train`, `val`, any other `val_*` sets, and the test sets.
+
+        Their other columns, if they have any, go into `predictions.csv`.
+        """
         raise NotImplementedError
 
     def files(self) -> dict[str, list[Path]]:
@@ -69,7 +73,7 @@ class ClaimsData(TaskData):
         return Columns()
 
     def read_file(self, name: str, path: Path) -> pl.DataFrame:
-        return self.complete_rows(name, read_table(path), drop=False)
+        return self.complete_rows(name, read_table(path), drop=False, keep_others=True)
 
     def after_training(self) -> list[str]:
         return ["data.test", "data.test_sets"]
@@ -82,43 +86,50 @@ class ClaimsData(TaskData):
         for name, (path,) in self._test_files().items():
             self.report.pop(name, None)
             sets[name] = self.read_file(name, path)
-        train = sets.pop("train")
-        if self.train_rows and self.train_rows < len(train):
-            self.count_dropped("train", "beyond data.train_rows", len(train) - self.train_rows)
-            train = train.sample(self.train_rows, seed=self.split_seed)
-        self.classes = [label for label in LABELS if label in train["label"]]
-        if len(self.classes) < 2:
-            raise InputError("the training rows that are left after the split have one class")
-        self.original_train, self.held_out = train, pl.concat(sets.values())
-        self.sets = {"train": train} | self._selected(sets)
+        if self.can_train():
+            sets["train"] = self._training_rows(sets["train"])
+        self.sets_as_read = sets
+        self.sets = {name: rows.select(FIELDS) for name, rows in self._selected(sets).items()}
         for name, frame in self.sets.items():
             self.report.setdefault(name, {})["rows"] = len(frame)
-            if name != "train":
+            if name != "train" and self.can_train():
                 self._audit(name, frame)
 
     def setup(self, stage: str | None = None) -> None:
         super().setup(stage)
-        if self.augment and stage in (None, "fit") and not self.is_augmented:
-            new, self.report["augment"] = self.augment.rows_for(self.original_train, self.held_out)
+        if self.augment and self.can_train() and stage in (None, "fit") and not self.is_augmented:
+            others = (rows for name, rows in self.sets_as_read.items() if name != "train")
+            train, held_out = self.sets["train"], pl.concat(rows.select(FIELDS) for rows in others)
+            new, self.report["augment"] = self.augment.rows_for(train, held_out)
             if new.is_empty():
                 self.warn("augment", "it added no row, so this run equals one with augment=none")
-            self.sets["train"], self.is_augmented = pl.concat([self.original_train, new]), True
+            self.sets["train"], self.is_augmented = pl.concat([train, new]), True
             self.report["train"]["rows"] = len(self.sets["train"])
 
     @functools.cached_property
     def ngrams(self) -> ClaimNgrams:
-        train = self.original_train
-        return ClaimNgrams(train["claim"], targets_of(train["label"], self.classes).numpy())
+        """Of the training claims, without those that an augmenter added."""
+        train = self.sets_as_read["train"]
+        return ClaimNgrams(train["claim"], targets_of(train["label"], self.labels_found).numpy())
+
+    def other_columns(self, name: str) -> pl.DataFrame:
+        """What a set has beside the claim, the evidence and the label, as text."""
+        others = self.sets_as_read[name].drop(FIELDS)
+        others = others.unnest(OTHERS) if OTHERS in others else others
+        return pl.DataFrame([to_text(column) for column in others])
 
     def train_dataloader(self) -> DataLoader:
         for name in self.sets:  # A set that cannot be read is refused before the training.
             self._tokens(name)
-        model, frame = self._model(), self.sets["train"]
-        size, seed = (model.batch_size, model.seed) if model else (DEFAULT_BATCH_SIZE, 0)
-        return Batches("train", frame, self._tokens("train"), size, seed, self.trainer).loader()
+        frame, tokens, model = self.sets["train"], self._tokens("train"), self._model()
+        size = batch_size_for(len(frame))
+        if model is None:
+            return Batches("train", frame, tokens, size, 0, self.trainer).loader()
+        size, together = model.batch_size or size, model.rows_per_evidence
+        return Batches("train", frame, tokens, size, model.seed, self.trainer, together).loader()
 
-    def val_dataloader(self) -> DataLoader:
-        return self._evaluation_loader("val")
+    def val_dataloader(self) -> DataLoader | list[DataLoader]:
+        return self._evaluation_loader("val") if "val" in self.sets else []
 
     def test_dataloader(self) -> list[DataLoader]:
         return [self._evaluation_loader(name) for name in self._test_names()]
@@ -127,7 +138,9 @@ class ClaimsData(TaskData):
         """The test sets, in the order of their rows."""
         return [self._evaluation_loader(name, "rows") for name in self._test_names()]
 
-    def complete_rows(self, name: str, table: Table, drop: bool = True) -> pl.DataFrame:
+    def complete_rows(
+        self, name: str, table: Table, drop: bool = True, keep_others: bool = False
+    ) -> pl.DataFrame:
         """The table's usable rows. `drop` also drops, and does not refuse, the incomplete ones."""
         unusable = self.columns().unusable(table, drop)
         dropped = unusable.drop_nulls("reason")
@@ -135,7 +148,10 @@ class ClaimsData(TaskData):
             self.count_dropped(name, reason, count)
         if len(dropped):
             self.report[name]["dropped_by_label"] = dict(Counter(dropped["label"]))
-        frame = self.columns().read(table.where(unusable["reason"].is_null()))
+        kept = table.where(unusable["reason"].is_null())
+        frame = self.columns().read(kept)
+        if keep_others and (others := self.columns().others(kept)).width:
+            frame = frame.with_columns(others.to_struct(OTHERS))
         for label in sorted(set(dropped["label"]) & set(LABELS) - set(frame["label"])):
             self.warn(name, f"every {label} row was dropped; see data.keep_empty_evidence")
         if empty := (frame["evidence"] == "").sum():
@@ -170,11 +186,26 @@ class ClaimsData(TaskData):
     def _evaluation_loader(
         self, name: str, order: Literal["evidence", "rows"] = "evidence"
     ) -> DataLoader:
-        model, frame = self._model(), self.sets[name]
-        size = EVALUATION_BATCHES * (model.batch_size if model else DEFAULT_BATCH_SIZE)
-        guesses = pl.Series(self.classes).gather(self.ngrams.guesses(frame["claim"]))
-        frame = frame.with_columns(guess=guesses)
-        return Batches(name, frame, self._tokens(name), size, order, self.trainer).loader()
+        frame = self.sets[name]
+        if self.can_train():
+            guesses = pl.Series(self.labels_found).gather(self.ngrams.guesses(frame["claim"]))
+            frame = frame.with_columns(guess=guesses)
+        tokens = self._tokens(name)
+        return Batches(name, frame, tokens, EVALUATION_ROWS, order, self.trainer).loader()
+
+    def _training_rows(self, train: pl.DataFrame) -> pl.DataFrame:
+        if self.train_rows and self.train_rows < len(train):
+            self.count_dropped("train", "beyond data.train_rows", len(train) - self.train_rows)
+            train = train.sample(self.train_rows, seed=self.split_seed)
+        self.labels_found = found = in_order(train["label"])
+        if len(found) < 2:
+            raise InputError("the training rows that are left after the split have one class")
+        if NOT_SUPPORTED in found and found != [SUPPORTS, NOT_SUPPORTED]:
+            raise InputError(
+                f"the training rows have {listing(found)}, and {NOT_SUPPORTED} covers all but "
+                f"{SUPPORTS}; give them one scheme with data.labels"
+            )
+        return train
 
     def _model(self) -> Any:
         """The trainer's model, if it is one of this task's."""
@@ -208,14 +239,15 @@ class ClaimsData(TaskData):
             return sets
         if unknown := set(self.test_sets) - set(sets):
             raise InputError(f"data.test_sets names {listing(unknown)}; there are {listing(sets)}")
-        return {name: sets[name] for name in sets if is_validation(name) or name in self.test_sets}
+        wanted = ["train", *self.test_sets]
+        return {name: sets[name] for name in sets if is_validation(name) or name in wanted}
 
 
 @configurable
 class ClaimFiles(ClaimsData):
     """The user's files. docs/claims.md explains each setting."""
 
-    train: str
+    train: str | None = None
     val: str | None = None
     val_share: Share = 0.1
     claim: str | None = None
@@ -225,16 +257,24 @@ class ClaimFiles(ClaimsData):
     drop_incomplete: bool = False
     keep_empty_evidence: bool = False
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.train or self.test or self.val):
+            raise InputError("data.train is required, or data.test to score a model as it is")
+
+    def can_train(self) -> bool:
+        return bool(self.train)
+
     def files(self) -> dict[str, list[Path]]:
         paths = {"train": self.train, "val": self.val}
         return {name: [existing_file(path)] for name, path in paths.items() if path}
 
     def read_file(self, name: str, path: Path) -> pl.DataFrame:
-        return self.complete_rows(name, read_table(path), self.drop_incomplete)
+        return self.complete_rows(name, read_table(path), self.drop_incomplete, keep_others=True)
 
     def read(self) -> dict[str, pl.DataFrame]:
         sets = {name: self.read_file(name, path) for name, (path,) in self.files().items()}
-        if "val" not in sets:
+        if self.train and not self.val:
             train, val = self.split_off(sets.pop("train"), self.val_share)
             sets = {"train": train, "val": val} | sets
         return sets

@@ -1,21 +1,23 @@
-"""A branch: a transformer and a linear head on its first token."""
+"""What a branch starts from: a model on the hub, a folder, or a finished run."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
 
-from evenhand.claims.tokens import Reader, Tokens
-from evenhand.console import track
+from evenhand.claims.branch import NOTE, Branch
+from evenhand.claims.heads import fit_head, head_labels
+from evenhand.claims.labels import Label, in_order
+from evenhand.claims.linear_head import LinearHeadBranch, stored_head
+from evenhand.claims.tokens import Reader
 from evenhand.errors import InputError
+from evenhand.exports import MANIFEST, model_folder_of, read_manifest
 from evenhand.files.hub import model_folder, quiet_transformers
 from evenhand.ranges import Dropout, Positive
 
-TOKENS_PER_BATCH = 4096
+LONGEST_TEXT = 512
 
 
 @dataclass
@@ -23,111 +25,87 @@ class Encoder:
     """A pretrained transformer, and the settings that suit it.
 
     Args:
-        name: A name on the Hugging Face hub, or a local folder.
-        evidence_first: The order of a pair that models trained on NLI expect.
+        name: A name on the Hugging Face hub, a local folder, or the folder of a finished run.
+        lr: By default it follows from the width: 4e-4 at 128, and 2e-5 at 768.
+        evidence_first: The order of a pair. By default a run keeps its own, a model with a head
+            for verdicts reads the evidence first, as in NLI, and any other the claim.
+        labels: What the outputs of its head mean, if its config does not say.
     """
 
     name: str
-    lr: Positive = 2e-5
+    lr: Positive | None = None
     dropout: Dropout = 0.0
-    evidence_first: bool = False
+    evidence_first: bool | None = None
+    labels: list[Label] | None = None
 
-    def load(self, max_length: int) -> tuple[nn.Module, Reader]:
-        from transformers import AutoModel, AutoTokenizer
+    def run_folder(self) -> Path | None:
+        """The `model/` folder, if the name is that of a run."""
+        path = Path(self.name).expanduser()
+        is_run = any((path / name).exists() for name in ("result.json", MANIFEST))
+        return model_folder_of(path) if is_run else None
+
+    def folder(self, part: str) -> Path:
+        if (run := self.run_folder()) is None:
+            return model_folder(self.name)
+        branches = json.loads((run / MANIFEST).read_bytes()).get("branches")
+        if not branches:
+            raise InputError(f"{self.name} is not a run of a claims model with an encoder")
+        return run / branches.get(part, next(iter(branches.values())))
+
+    def branch(
+        self, part: str, classes: list[str] | None, max_length: int | None, is_silent: bool = False
+    ) -> Branch:
+        """A classifier of the `pair`, the `claim` or the `evidence`.
+
+        Args:
+            classes: The labels of its logits; None takes those of its head.
+            max_length: The most tokens that it reads; None is as many as it can.
+            is_silent: Whether a new head starts by giving every class 0.
+        """
+        if run := self.run_folder():
+            read_manifest(run)
+        folder = self.folder(part)
+        linear_head = stored_head(folder, part)
+        model, tokenizer, missing = self._load(folder, is_bare=linear_head is not None)
+        note = linear_head.note if linear_head else getattr(model.config, NOTE, {})
+        known = None
+        if note.get("part", "pair") == part:
+            known = linear_head.labels if linear_head else head_labels(model, missing, self.labels)
+        if not (classes or known):
+            raise InputError(
+                f"{self.name} has no head for verdicts on the {part}, so it needs training; "
+                "if its head's outputs are unnamed, name them in encoder.labels"
+            )
+        is_evidence_first = self.evidence_first
+        if is_evidence_first is None:
+            is_evidence_first = note.get("evidence_first", bool(known))
+        length = self._length(model, tokenizer, note, max_length)
+        reader = Reader(tokenizer, length, is_evidence_first)
+        branch = LinearHeadBranch(model, linear_head.layer) if linear_head else Branch(model)
+        branch.prepare(part, reader, classes or in_order(known or []), self.lr, self.dropout)
+        branch.new_weights = missing | fit_head(branch, known, is_silent)
+        return branch
+
+    def _load(self, folder: Path, is_bare: bool) -> tuple[Any, Any, set[str]]:
+        """The model, its tokenizer, and the names of the weights that the folder lacks."""
+        from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
         quiet_transformers()
-        folder = model_folder(self.name)
         try:
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            transformer = AutoModel.from_pretrained(
-                folder, trust_remote_code=False, dtype=torch.float32
+            kind = AutoModel if is_bare else AutoModelForSequenceClassification
+            model, report = kind.from_pretrained(
+                folder, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
             )
         except Exception as error:  # Each of the files has a parser with errors of its own.
             raise InputError(f"{self.name} cannot be loaded as an encoder: {error}") from None
-        limit = min(
-            getattr(transformer.config, "max_position_embeddings", max_length),
-            tokenizer.model_max_length,
-        )
-        if max_length > limit:
-            raise InputError(f"model.max_length={max_length}, but {self.name} reads {limit} tokens")
-        if hasattr(transformer, "pooler"):
-            transformer.pooler = None
-        for module in transformer.modules():
-            if isinstance(module, nn.Dropout):
-                module.p = self.dropout
-        return transformer.train(), Reader(tokenizer, max_length, self.evidence_first)
+        return model, tokenizer, set(report["missing_keys"])
 
-
-class Branch(nn.Module):
-    """A transformer, its `reader` of text, and a linear head with a logit for each class."""
-
-    def __init__(self, transformer: Any, reader: Reader, classes: int) -> None:
-        super().__init__()
-        self.transformer, self.reader = transformer, reader
-        self.head = nn.Linear(transformer.config.hidden_size, classes)
-
-    def forward(self, inputs: Mapping[str, Tensor]) -> Tensor:
-        """The logits, [rows, classes], from a tokenizer's tensors, [texts, tokens].
-
-        If rows share a text, `inputs["of_row"]` names each row's.
-        """
-        tensors = {name: value for name, value in inputs.items() if name != "of_row"}
-        if self.training or "attention_mask" not in tensors:
-            logits = self._encode(tensors)
-        else:
-            lengths = tensors["attention_mask"].sum(1).cpu()
-
-            def trimmed(texts: Tensor) -> dict[str, Tensor]:
-                return {k: v[texts, : int(lengths[texts].max())] for k, v in tensors.items()}
-
-            logits = self._encode_by_length(lengths, trimmed)
-        return logits[inputs["of_row"]] if "of_row" in inputs else logits
-
-    @torch.no_grad()
-    def all_logits(self, tokens: Tokens) -> Tensor:
-        """The logits of every row of a set."""
-        return self._encode_by_length(tokens.lengths, tokens.batch)[tokens.of_row]
-
-    def save(self, folder: Path) -> None:
-        self.transformer.save_pretrained(folder)
-        self.reader.tokenizer.save_pretrained(folder)
-
-    def _encode_by_length(
-        self, lengths: Tensor, inputs_of: Callable[[Tensor], dict[str, Tensor]]
-    ) -> Tensor:
-        """Encode texts of similar length together, so that little of the work is on padding."""
-        budget = TOKENS_PER_BATCH * (1 if self.head.weight.is_cpu else 8)
-        order = waiting = lengths.argsort(descending=True, stable=True)
-        batches = []
-        while len(waiting):
-            size = max(budget // int(lengths[waiting[0]]), 1)
-            batches.append(waiting[:size])
-            waiting = waiting[size:]
-        steps = track(batches, "Scoring", len(batches))
-        return torch.cat([self._encode(inputs_of(texts)) for texts in steps])[order.argsort()]
-
-    def _encode(self, tensors: dict[str, Tensor]) -> Tensor:
-        inputs = {name: value.to(self.head.weight.device) for name, value in tensors.items()}
-        with _finishing_first_token_only(self.transformer):
-            first_tokens = self.transformer(**inputs).last_hidden_state[:, 0]
-        return self.head(first_tokens).to(self.head.weight.dtype)
-
-
-@contextmanager
-def _finishing_first_token_only(transformer: Any) -> Iterator[None]:
-    """After the last attention only the first token reaches the head, so skip the others.
-
-    It lasts for one call, and is left out where a hook of the user's would see its effect.
-    """
-    try:
-        encoder = transformer.encoder
-        shortened = encoder.layer[-1].attention.output
-    except AttributeError:  # Other layouts than BERT's compute every token.
-        yield
-        return
-    observed = transformer, encoder, *encoder.layer[-1].modules()
-    if transformer.is_activation_checkpointing or any(each._forward_hooks for each in observed):
-        yield
-        return
-    with shortened.register_forward_pre_hook(lambda _, states: tuple(x[:, :1] for x in states)):
-        yield
+    def _length(self, model: Any, tokenizer: Any, note: dict[str, Any], wanted: int | None) -> int:
+        usual = min(tokenizer.model_max_length, LONGEST_TEXT)  # For a run, the length it had.
+        tokenizer.model_max_length = note.get("token_limit", tokenizer.model_max_length)
+        positions = getattr(model.config, "max_position_embeddings", tokenizer.model_max_length)
+        limit = min(positions, tokenizer.model_max_length)
+        if wanted and wanted > limit:
+            raise InputError(f"model.max_length={wanted}, but {self.name} reads {limit} tokens")
+        return wanted or min(usual, limit)

@@ -1,13 +1,16 @@
-"""FEVER's supported and refuted training claims, with the public test sets that probe its bias."""
+"""FEVER's training claims, with the public test sets that probe its bias."""
 
 import zipfile
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
 from evenhand.claims.data import ClaimsData
 from evenhand.claims.evidence import sentences
-from evenhand.claims.reading import NOT_ENOUGH_INFO, Columns
+from evenhand.claims.labels import NOT_ENOUGH_INFO
+from evenhand.claims.reading import Columns
+from evenhand.claims.retrieval import nearest_sentences
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch, fetch_folder
 from evenhand.files.paths import content_hash
@@ -28,6 +31,14 @@ EVALUATION = {
 
 @configurable
 class Fever(ClaimsData):
+    """Split by evidence into `train` and the balanced `val` and `in_domain`.
+
+    Args:
+        classes: 3 adds the NOT ENOUGH INFO claims, each with a sentence that is retrieved for it.
+        max_sentences: Claims with more sentences of evidence are dropped.
+    """
+
+    classes: Literal[2, 3] = 2
     max_sentences: Count = 1
 
     def files(self) -> dict[str, list[Path]]:
@@ -40,6 +51,8 @@ class Fever(ClaimsData):
         val, in_domain = self.split_off(held_out, 0.5)
         sets = {"train": train}
         for name, frame in (("val", val), ("in_domain", in_domain)):
+            if self.classes == 3:
+                frame = self._without_claims_of(train, name, frame)
             smallest = frame.group_by("label").len()["len"].min()
             rank = pl.int_range(pl.len()).shuffle(self.split_seed).over("label")
             sets[name] = frame.filter(rank < smallest)
@@ -59,17 +72,39 @@ class Fever(ClaimsData):
         frame = pl.read_parquet(
             cached("fever", key, lambda file: _parse(shards).write_parquet(file))
         )
-        count = pl.col("evidence").list.len()
+        count, is_open = pl.col("evidence").list.len(), pl.col("label") == NOT_ENOUGH_INFO
         for reason, is_dropped in {
-            "not enough info, so no evidence": pl.col("label") == NOT_ENOUGH_INFO,
-            "no evidence text": count == 0,
+            "not enough info, so no evidence": is_open & (self.classes == 2),
+            "no evidence text": ~is_open & (count == 0),
             "more sentences than data.max_sentences": count > self.max_sentences,
             "also in Symmetric": pl.col("id") == ALSO_IN_SYMMETRIC,
         }.items():
             self.count_dropped("train", reason, len(frame.filter(is_dropped)))
             frame = frame.filter(~is_dropped)
         frame = frame.with_columns(pl.col("evidence").list.join(" "))
-        return Columns().read(Table(shards[0].parent, frame, frame["id"]))
+        table = Table(shards[0].parent, frame, frame["id"])
+        return _with_retrieved(Columns(keep_empty_evidence=True).read(table))
+
+    def _without_claims_of(
+        self, train: pl.DataFrame, name: str, rows: pl.DataFrame
+    ) -> pl.DataFrame:
+        """FEVER repeats some claims, with other evidence or another label."""
+        kept = rows.join(train, on="claim", how="anti", maintain_order="left")
+        self.count_dropped(name, "the claim is in training", len(rows) - len(kept))
+        return kept
+
+
+def _with_retrieved(rows: pl.DataFrame) -> pl.DataFrame:
+    """Give each claim without evidence the nearest of the other claims' sentences.
+
+    So no sentence tells the label, and the split by evidence keeps each on one side.
+    """
+    lacking = (rows["evidence"] == "").arg_true()
+    if lacking.is_empty():
+        return rows
+    known = rows["evidence"].filter(rows["evidence"] != "").unique(maintain_order=True)
+    found = nearest_sentences(rows["claim"].gather(lacking), known)
+    return rows.with_columns(rows["evidence"].scatter(lacking, found))
 
 
 def _parse(shards: list[Path]) -> pl.DataFrame:

@@ -13,13 +13,16 @@ from torchmetrics import Metric, MetricCollection
 from torchmetrics.functional.classification import multiclass_f1_score
 from torchmetrics.utilities import dim_zero_cat
 
-from evenhand.claims.reading import LABELS
-
 RESAMPLES = 1000
 
 
 def accuracy(preds: Tensor, target: Tensor) -> Tensor:
     return (_classes(preds) == target).double().mean()
+
+
+def majority_accuracy(target: Tensor) -> Tensor:
+    """That of the best constant verdict."""
+    return target.bincount().max().double() / len(target)
 
 
 def macro_f1(preds: Tensor, target: Tensor) -> Tensor:
@@ -41,6 +44,11 @@ def accuracy_interval(preds: Tensor, target: Tensor, clusters: Tensor) -> Tensor
     cluster = clusters.unique(return_inverse=True)[1].cpu().numpy()
     is_right = (_classes(preds) == target).cpu().numpy()
     right, size = np.bincount(cluster, is_right), np.bincount(cluster)
+    if is_right.all() or not is_right.any():  # Every draw would be alike; this bound is exact.
+        bound = 0.025 ** (1 / len(size))
+        return torch.tensor(
+            [bound, 1.0] if is_right.all() else [0.0, 1 - bound], dtype=torch.float64
+        )
     random = np.random.default_rng(0)
     draws = (random.integers(len(size), size=len(size)) for _ in range(RESAMPLES))
     accuracies = [right[draw].sum() / size[draw].sum() for draw in draws]
@@ -119,25 +127,8 @@ def verdict_metrics() -> MetricCollection:
     return MetricCollection(metrics, compute_groups=False)
 
 
-def targets_of(labels: pl.Series | list[str], classes: list[str]) -> Tensor:
-    """Each label's class. A label that training lacked gets one more, which is never predicted."""
-    codes = {label: code for code, label in enumerate(classes)}
-    return torch.tensor([codes.get(label, len(classes)) for label in labels], dtype=torch.long)
-
-
 def clusters_of(groups: pl.Series) -> Tensor:
     return torch.tensor(groups.rank("dense").cast(pl.Int64).to_numpy())
-
-
-def class_mismatch(targets: Tensor, classes: list[str]) -> str | None:
-    """How a set is scored when its classes are not the model's."""
-    found = set(targets.unique().tolist())
-    if len(classes) in found:
-        unseen = [label for label in LABELS if label not in classes]
-        return f"the model never saw {unseen[0]}, so those rows count as wrong"
-    if absent := [label for code, label in enumerate(classes) if code not in found]:
-        return f"the set has no {absent[0]} rows, so that verdict counts as wrong"
-    return None
 
 
 def _classes(preds: Tensor) -> Tensor:

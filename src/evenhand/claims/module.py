@@ -1,4 +1,4 @@
-"""The plain verifier: how every claims method is built, trained and exported."""
+"""The plain verifier: how every claims method with an encoder is built, trained and exported."""
 
 from dataclasses import asdict, field, replace
 from pathlib import Path
@@ -10,53 +10,64 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from evenhand.claims import metrics
-from evenhand.claims.batches import Batch
+from evenhand.claims.batches import Batch, batch_size_for, length_batches
+from evenhand.claims.branch import Branch
+from evenhand.claims.classifier import CLASSIFIER, save_classifier
 from evenhand.claims.data import ClaimsData
 from evenhand.claims.encoders import Encoder
+from evenhand.claims.labels import in_order, targets_of
+from evenhand.claims.linear_head import LinearHeadBranch
 from evenhand.claims.network import Network, exported_encoders
-from evenhand.claims.optimizer import Schedule, adamw
-from evenhand.claims.reading import LABELS, Columns, Label
-from evenhand.claims.texts import with_labels
+from evenhand.claims.optimizer import LazyAdamW, Schedule, parameter_groups, vocabularies
+from evenhand.claims.reading import Columns
+from evenhand.claims.scores import Scores
+from evenhand.claims.texts import training_rows, with_tokens
 from evenhand.claims.verdicts import VerdictModule
-from evenhand.errors import InputError
+from evenhand.console import track
 from evenhand.exports import write_manifest
 from evenhand.files.hub import model_files
-from evenhand.files.table_writing import write_table
-from evenhand.loading import each_batch, running_loaders
 from evenhand.ranges import Count, Natural, Positive, ShareOrZero, Weight
-from evenhand.task import configurable
+from evenhand.task import configurable, derive_seed
 from evenhand.weights import WEIGHTS, load_weights, save_weights
+
+TRAINING_LENGTH = 128
 
 
 @configurable
 class Verifier(VerdictModule):
     """Reads the claim and the evidence together. Subclasses change `parts` and `losses`.
 
-    `VerdictModule` describes its batches.
+    `VerdictModule` describes its batches. With no training data, or under a trainer with
+    `max_steps=0`, it is the encoder as it is, with the classes of that one's head.
 
     Args:
         encoder: The transformer that each part starts from.
-        classes: The labels in the order of the logits; by default those of the training data.
-        batch_size: For the loaders of `ClaimsData`.
-        max_length: The most tokens that a branch reads.
-        lr, head_lr: The rates of the encoder (by default its own) and of all that follows it.
+        batch_size: For the loaders of `ClaimsData`; by default 64, and less for a small set.
+        rows_per_evidence: How many rows of one evidence share a batch, and so its encoding.
+        max_length: The most tokens that a branch reads; by default 128, or with no training 512.
+        lr, head_lr: The rates of the pretrained weights (by default the encoder's) and of the new.
         warmup, decay: The share of the steps in which the rates rise, and how they then fall.
+        lazy_embeddings: Whether a step updates only the embeddings of the words that it has.
         branch_encoder, branch_lr: Another encoder and rate for the parts after the first.
     """
 
     parts: ClassVar[tuple[str, ...]] = ("pair",)
+    monitor = "val/robust_accuracy"
+    multi_process = True
+    mixed_precision = True
+    is_pretrained = True
 
     encoder: Encoder
-    classes: list[Label] | None = None
     seed: Natural = 0
-    batch_size: Count = 64
-    max_length: Annotated[int, Field(ge=8)] = 128
+    batch_size: Count | None = None
+    rows_per_evidence: Count = 4
+    max_length: Annotated[int, Field(ge=8)] | None = None
     lr: Positive | None = None
     head_lr: Positive = 1e-3
     weight_decay: Weight = 0.01
     warmup: ShareOrZero = 0.06
     decay: Literal["linear", "exponential"] = "linear"
+    lazy_embeddings: bool = True
     branch_encoder: str | None = None
     branch_lr: Positive | None = None
 
@@ -66,38 +77,55 @@ class Verifier(VerdictModule):
 
     def encoders(self) -> dict[str, Encoder]:
         main = replace(self.encoder, lr=self.lr or self.encoder.lr)
-        side = replace(main, name=self.branch_encoder or main.name, lr=self.branch_lr or main.lr)
+        side = replace(main, lr=self.branch_lr or main.lr)
+        if self.branch_encoder:
+            side = Encoder(self.branch_encoder, self.branch_lr, main.dropout)
         return self.exported or dict.fromkeys(self.parts, side) | {self.parts[0]: main}
 
     def inputs(self) -> dict[str, list[Path]]:
-        return {f"{part} encoder": model_files(e.name) for part, e in self.encoders().items()}
+        folders = {part: encoder.folder(part) for part, encoder in self.encoders().items()}
+        return {f"{part} encoder": model_files(str(folder)) for part, folder in folders.items()}
 
-    def new_network(self, classes: list[str]) -> Network:
+    def new_network(self, classes: list[str] | None) -> Network:
         return Network(self.encoders(), classes, self.max_length)
 
     def build(self, data: Any) -> None:
-        if not self.classes:
-            found = data.classes if isinstance(data, ClaimsData) else self.training_rows()["label"]
-            self.remember(classes=[label for label in LABELS if label in found])
-        assert self.classes
-        self.network = self.new_network(list(self.classes))
-        self.class_counts = nn.Buffer(torch.zeros(len(self.classes), dtype=torch.long))
+        if not self._is_taken_as_it_is(data):
+            self.max_length = self.max_length or TRAINING_LENGTH
+            if not self.classes:
+                rows = data.sets["train"] if isinstance(data, ClaimsData) else self.training_rows()
+                self.remember(classes=in_order(rows["label"]))
+        self.network = self.new_network(self.labels or None)
+        self.remember(classes=self.network.classes, max_length=self.network.max_length)
+        self.details["kept_head"] = self.network.first.has_kept_head
 
     def training_rows(self) -> pl.DataFrame:
         """The `claim`, `evidence` and `label` of every row that is being trained on."""
         if isinstance(data := self.datamodule(), ClaimsData):
             return data.sets["train"]
-        loaders = running_loaders(self.trainer)
-        batches = [with_labels(batch, self.classes) for batch in each_batch(loaders)]
-        if any("label" not in batch or "claim" not in batch for batch in batches):
-            raise InputError("the batches need claim, evidence and label, or the model `classes`")
-        names = ("claim", "evidence", "label")
-        return pl.concat(pl.DataFrame({name: batch[name] for name in names}) for batch in batches)
+        return training_rows(self.trainer, self.classes)
 
     def on_fit_start(self) -> None:
         if isinstance(data := self.datamodule(), ClaimsData):
-            targets = metrics.targets_of(data.sets["train"]["label"], self.network.classes)
-            self.class_counts.copy_(targets.bincount(minlength=len(self.class_counts) + 1)[:-1])
+            targets = targets_of(data.sets["train"]["label"], self.labels)
+            counts = targets.bincount(minlength=len(self.labels) + 1)[:-1].clamp(min=1)
+            self.network.prior.copy_((counts / counts.sum()).log())
+
+    def on_before_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
+        return with_tokens(batch, self.network)
+
+    def logits(self, batch: Batch) -> dict[str, Tensor]:
+        return self.network(with_tokens(batch, self.network)["inputs"])
+
+    def scores(self, logits: dict[str, Tensor]) -> Scores:
+        """The probabilities `p`, [rows, classes]."""
+        return self.network.scores(logits)
+
+    def variants(self, logits: dict[str, Tensor]) -> dict[str, Tensor]:
+        if "claim" in logits:
+            return {"claim_branch": logits["claim"]}
+        prior = self.network.prior.cpu()
+        return {"no_prior": logits["pair"] - prior} if prior.any() else {}
 
     def training_logits(self, batch: Batch) -> dict[str, Tensor]:
         return self.logits(batch)
@@ -114,22 +142,50 @@ class Verifier(VerdictModule):
 
     def configure_optimizers(self) -> Any:
         trainer = self.trainer
+        is_clipped, is_scaled = bool(trainer.gradient_clip_val), trainer.precision == "16-mixed"
+        # Clipping, scaling and averaging over processes each need a dense gradient.
+        self._use_sparse_gradients(not is_clipped and not is_scaled and trainer.world_size == 1)
         # Lightning refuses to clip for a fused optimizer under mixed precision.
-        fused = not trainer.gradient_clip_val or "mixed" not in trainer.precision
-        return self.optimizer_for(trainer.estimated_stepping_batches, fused)
+        fused = not is_scaled and not (is_clipped and "mixed" in trainer.precision)
+        optimizer, scheduler = self._adamw(self, trainer.estimated_stepping_batches, fused)
+        schedule = {"scheduler": scheduler, "interval": "step"}
+        return {"optimizer": optimizer, "lr_scheduler": schedule}
 
-    def optimizer_for(self, steps: float, fused: bool = True) -> dict[str, Any]:
-        schedule = Schedule(steps, self.warmup, self.decay)
-        return adamw(self, self.network, self.head_lr, self.weight_decay, schedule, fused)
+    def teardown(self, stage: str) -> None:
+        self._use_sparse_gradients(False)
 
-    def variants(self, logits: dict[str, Tensor]) -> dict[str, Tensor]:
-        verdicts = super().variants(logits)
-        if self.parts == ("pair",) and self.class_counts.all():
-            verdicts["no_prior"] = (logits["pair"] - self.class_counts.cpu().log()).argmax(1)
-        return verdicts
+    def train_alone(
+        self, branch: Branch, rows: pl.DataFrame, targets: Tensor, epochs: int, title: str
+    ) -> None:
+        """Train one branch outside Lightning's loop, on classes or on their probabilities."""
+        tokens = branch.reader.read(rows, branch.part)
+        size = self.batch_size or batch_size_for(len(rows))
+        batches = [
+            batch
+            for epoch in range(epochs)
+            for batch in length_batches(
+                tokens.lengths[tokens.of_row], size, derive_seed(self.seed, epoch)
+            )
+        ][: int(self.trainer.fast_dev_run) or None]  # type: ignore[attr-defined]
+        optimizer, scheduler = self._adamw(branch.requires_grad_().train(), len(batches))
+        device, is_mixed = self.trainer.strategy.root_device, self.trainer.precision == "bf16-mixed"
+        self._use_sparse_gradients(True)
+        for batch in track(batches, title, len(batches)):
+            with torch.autocast(device.type, torch.bfloat16, enabled=is_mixed):
+                logits = branch(tokens.inputs(batch))
+            cross_entropy(logits, targets[batch].to(device)).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+            scheduler.step()
+        self._use_sparse_gradients(False)
+        branch.requires_grad_(False).eval()
+
+    def classifier(self) -> Branch | None:
+        """The one branch that gives the verdicts by itself, if there is one."""
+        return self.network.first
 
     def export_names(self, data: ClaimsData) -> list[str]:
-        return ["model", "giveaways.csv", "predictions.csv"]
+        return ["model", CLASSIFIER, *super().export_names(data)]
 
     def export(self, folder: Path) -> None:
         data, model = self.datamodule(), folder / "model"
@@ -138,16 +194,35 @@ class Verifier(VerdictModule):
         save_weights(self, model / WEIGHTS, _is_outside_the_network)
         fusion = self.hparams.get("fusion")
         write_manifest(model, "claims", **settings, fusion=fusion, columns=asdict(columns))
-        for name, table in (self.rows() | {"predictions": self.all_predictions()}).items():
-            write_table(table, folder / f"{name}.csv")
+        if (branch := self.classifier()) and not isinstance(branch, LinearHeadBranch):
+            save_classifier(branch, folder / CLASSIFIER)
+        super().export(folder)
 
     def load_export(self, folder: Path, manifest: dict[str, Any]) -> None:
         self.exported = exported_encoders(folder, manifest)
-        self.remember(classes=manifest["classes"])
+        self.remember(classes=manifest["classes"], max_length=manifest["max_length"])
         self.build_once(None)
-        self.network.load_heads(folder)
+        del self.details["kept_head"]  # That is a fact of the run that trained it.
+        self.network.load_rest(folder, manifest)
         if manifest["format"] > 1:
             load_weights(self, folder / WEIGHTS, _is_outside_the_network)
+
+    def _is_taken_as_it_is(self, data: Any) -> bool:
+        if isinstance(data, ClaimsData) and not data.can_train():
+            return True
+        return not self.classes and 0 in (self.trainer.max_steps, self.trainer.max_epochs)
+
+    def _adamw(self, module: nn.Module, steps: float, fused: bool = True) -> tuple[Any, Any]:
+        groups = parameter_groups(module, self.head_lr, self.weight_decay, self.lazy_embeddings)
+        optimizer, schedule = (
+            LazyAdamW(groups, fused=fused),
+            Schedule(steps, self.warmup, self.decay),
+        )
+        return optimizer, torch.optim.lr_scheduler.LambdaLR(optimizer, schedule)
+
+    def _use_sparse_gradients(self, is_possible: bool) -> None:
+        for table in vocabularies(self):
+            table.sparse = is_possible and self.lazy_embeddings
 
 
 @configurable

@@ -21,6 +21,9 @@ class ClaimNgrams:
     def guesses(self, claims: pl.Series) -> np.ndarray:
         return self.classifier.predict(self.vectorizer.transform(claims))
 
+    def log_probabilities(self, claims: pl.Series) -> np.ndarray:
+        return self.classifier.predict_log_proba(self.vectorizer.transform(claims))
+
     def giveaways(self, top: int, words: int | None = None) -> pl.DataFrame:
         """For each label, the n-grams of highest LMI(w, l) = p(w, l) log(p(l|w) / p(l))."""
         lengths = np.array([name.count(" ") + 1 for name in self.names])

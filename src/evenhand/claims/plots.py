@@ -17,7 +17,7 @@ def accuracy_by_set(metrics: dict[str, float | None], sets: list[str]) -> Figure
 
     figure = Figure((max(6, 1.3 * len(sets)), 4), layout="constrained")
     axes = figure.subplots()
-    shown = [name for name in VARIANTS if f"val/{name}" in metrics]
+    shown = [name for name in VARIANTS if f"{sets[0]}/{name}" in metrics]
     width, places = 0.8 / len(shown), np.arange(len(sets))
     for index, name in enumerate(shown):
         axes.bar(places + index * width, values(name), width, label=VARIANTS[name])

@@ -6,12 +6,17 @@ from typing import Any
 
 import polars as pl
 import torch
+from torch import Tensor
 
+from evenhand.claims.labels import Marking
 from evenhand.claims.network import Network
 from evenhand.claims.reading import FIELDS, Columns, evidence_groups
+from evenhand.claims.scores import deciding, verdict_table
 from evenhand.claims.tokens import truncation_note
 from evenhand.files.tables import Table, read_table
 from evenhand.prediction import Scores, TablePredictor
+
+ROWS_AT_ONCE = 8192  # Only these have tokens at a time, so the memory is that of the file's text.
 
 
 class Predictor(TablePredictor):
@@ -24,17 +29,18 @@ class Predictor(TablePredictor):
         """One row for each claim: the verdict, and TE, NDE and TIE (or p) for each class."""
         table = Table.of("the arguments", claim=claims, evidence=evidence)
         columns = Columns(keep_empty_evidence=self.columns.keep_empty_evidence)
-        return self._predict(columns.texts(table), str(table.path))[0]
+        return self._predict(columns.texts(table), str(table.path))[1]
 
     def predict_table(self, source: Path) -> tuple[Table, pl.DataFrame, Scores]:
         table = read_table(source)
         columns = self._columns_in(table)
         frame, labelled = columns.texts(table), _labelled_rows(table, columns)
-        predictions, truncated = self._predict(frame, str(source))
+        by_kind, predictions, truncated = self._predict(frame, str(source))
         scores = Scores()
         if labelled is not None and labelled["label"].n_unique() > 1:
             rows = labelled["row"]
-            scores = self._score(frame[rows].with_columns(labelled["label"]), predictions[rows])
+            chosen = {kind: values[rows.to_list()] for kind, values in by_kind.items()}
+            scores = self._score(frame[rows].with_columns(labelled["label"]), chosen)
             if unscored := len(frame) - len(rows):
                 scores.notes["labels"] = (
                     f"{unscored:,} rows, with no label or a dropped one, are not scored"
@@ -51,27 +57,41 @@ class Predictor(TablePredictor):
         usual: dict[str, Any] = dict.fromkeys(absent)
         return replace(self.columns, **usual)
 
-    def _score(self, frame: pl.DataFrame, predictions: pl.DataFrame) -> Scores:
+    def _score(self, frame: pl.DataFrame, by_kind: dict[str, Tensor]) -> Scores:
         from evenhand.claims import metrics  # It takes seconds to import.
 
-        classes = self.network.classes
-        targets, clusters = metrics.targets_of(frame["label"], classes), evidence_groups(frame)
-        verdicts = metrics.targets_of(predictions["verdict"], classes)
+        marking = Marking(self.network.classes, frame["label"].to_list())
+        targets, verdicts = marking.targets, marking.verdicts(deciding(by_kind))
+        clusters = metrics.clusters_of(evidence_groups(frame))
+        low, high = metrics.accuracy_interval(verdicts, targets, clusters)
         scores = {"accuracy": metrics.accuracy(verdicts, targets)}
-        if "verdict_te" in predictions:
-            before = metrics.targets_of(predictions["verdict_te"], classes)
-            scores["accuracy_te"] = metrics.accuracy(before, targets)
-        low, high = metrics.accuracy_interval(verdicts, targets, metrics.clusters_of(clusters))
         scores |= {"accuracy_low": low, "accuracy_high": high}
+        if "te" in by_kind:
+            scores["accuracy_te"] = metrics.accuracy(marking.verdicts(by_kind["te"]), targets)
+        if marking.is_three_on_two():
+            two_way = marking.two_way_verdicts(deciding(by_kind))
+            scores["accuracy_two_way"] = metrics.accuracy(two_way, targets)
+        scores["accuracy_majority"] = metrics.majority_accuracy(targets)
         scores["macro_f1"] = metrics.macro_f1(verdicts, targets)
-        note = metrics.class_mismatch(targets, classes)
+        note = marking.note()
         return Scores({k: float(v) for k, v in scores.items()}, {"accuracy": note} if note else {})
 
-    def _predict(self, frame: pl.DataFrame, source: str) -> tuple[pl.DataFrame, int]:
-        tokens = self.network.tokenize(frame, source)
-        with torch.no_grad():
-            scores = self.network.scores(self.network.all_logits(tokens))
-        return self.network.table(scores), tokens[self.network.first_part].truncated_rows
+    @torch.no_grad()
+    def _predict(
+        self, frame: pl.DataFrame, source: str
+    ) -> tuple[dict[str, Tensor], pl.DataFrame, int]:
+        """The scores by kind, their table, and how many rows were truncated."""
+        network, pieces, truncated = self.network, [], 0
+        order = frame["evidence"].arg_sort()  # Rows that share theirs have it encoded once.
+        for rows in frame[order].iter_slices(ROWS_AT_ONCE):
+            tokens = network.tokenize(rows, source)
+            pieces.append(network.scores(network.all_logits(tokens)))
+            truncated += tokens[network.first_part].truncated_rows
+        back = order.arg_sort().to_list()
+        scores = {
+            kind: torch.cat([each[kind] for each in pieces]).cpu()[back] for kind in pieces[0]
+        }
+        return scores, verdict_table(scores, network.classes), truncated
 
 
 def _labelled_rows(table: Table, columns: Columns) -> pl.DataFrame | None:

@@ -1,24 +1,15 @@
 """Claims, their evidence and their labels, from a table in the usual spellings."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import polars as pl
 
 from evenhand.claims.evidence import evidence_text, plain_text
+from evenhand.claims.labels import SPELLINGS, Label, fold
 from evenhand.errors import InputError
 from evenhand.files.tables import Table
 
-Label = Literal["SUPPORTS", "REFUTES", "NOT ENOUGH INFO"]
-LABELS = SUPPORTS, REFUTES, NOT_ENOUGH_INFO = "SUPPORTS", "REFUTES", "NOT ENOUGH INFO"
-SPELLINGS = {
-    "supports": SUPPORTS,
-    "entailment": SUPPORTS,
-    "refutes": REFUTES,
-    "contradiction": REFUTES,
-    "not enough info": NOT_ENOUGH_INFO,
-    "neutral": NOT_ENOUGH_INFO,
-}
 FIELDS = {
     "claim": ("claim", "hypothesis", "text", "sentence2"),
     "evidence": ("evidence", "evidence_sentence", "premise", "sentence1", "evidences"),
@@ -54,7 +45,7 @@ class Columns:
         """For each row, the `reason` to drop it, or null, and its `label`."""
         written, meanings = self._written_labels(table), self._meanings()
         unwanted = [spelling for spelling, label in meanings.items() if label is None]
-        reason: Any = pl.when(_fold(written).is_in(unwanted)).then(pl.lit("data.labels says so"))
+        reason: Any = pl.when(fold(written).is_in(unwanted)).then(pl.lit("data.labels says so"))
         if drop_incomplete:
             has_no_text = self._claims(table).is_null() | self._evidence(table).is_null()
             reason = reason.when(has_no_text).then(pl.lit("no claim or evidence text"))
@@ -85,6 +76,11 @@ class Columns:
         table.refuse(labels.is_null(), f"unknown label {{}}; {hint}", written)
         return labels
 
+    def others(self, table: Table) -> pl.DataFrame:
+        """The table without the columns that `read` gives again under the same name."""
+        replaced = [field for field in FIELDS if table.find(*self.names(field)) == field]
+        return table.frame.drop(replaced)
+
     def names(self, field: str) -> tuple[str, ...]:
         return (name,) if (name := getattr(self, field)) else FIELDS[field]
 
@@ -99,18 +95,14 @@ class Columns:
         return table.text(table.require(*self.names("label")))
 
     def _labels(self, written: pl.Series) -> pl.Series:
-        return _fold(written).replace_strict(self._meanings(), default=None, return_dtype=pl.String)
+        return fold(written).replace_strict(self._meanings(), default=None, return_dtype=pl.String)
 
     def _meanings(self) -> dict[str, str | None]:
         own = self.labels or {}
-        spellings = _fold(pl.Series(list(own), dtype=pl.String))
+        spellings = fold(pl.Series(list(own), dtype=pl.String))
         return {**SPELLINGS, **dict(zip(spellings, own.values(), strict=True))}
 
 
 def evidence_groups(frame: pl.DataFrame) -> pl.Series:
     """Equal for the rows that share their evidence. A row with none is grouped by its claim."""
     return frame["evidence"].zip_with(frame["evidence"] != "", frame["claim"])
-
-
-def _fold(labels: pl.Series) -> pl.Series:
-    return labels.str.to_lowercase().str.replace_all(r"[\s_]+", " ").str.replace(r"\.0$", "")

@@ -8,29 +8,36 @@ import torch
 from torch import Tensor
 
 from evenhand.claims.batches import Batch
+from evenhand.claims.labels import Marking
 
 TEXT = ("claim", "evidence", "label", "guess")
 
 
 @dataclass
 class Scored:
-    """`frame` has each row's place `row`, its class `target`, and whatever text the batch had."""
+    """`frame` has each row's place `row`, its `label`, and whatever text the batch had."""
 
     name: str
     frame: pl.DataFrame
     logits: dict[str, Tensor]
 
     @classmethod
-    def of(cls, batch: Batch, logits: dict[str, Tensor], default_name: str) -> "Scored":
+    def of(
+        cls, batch: Batch, logits: dict[str, Tensor], default_name: str, classes: list[str]
+    ) -> "Scored":
         columns = {key: batch[key] for key in TEXT if key in batch}
-        columns["target"] = batch["targets"].cpu().numpy()
+        if "label" not in columns:
+            columns["label"] = [classes[code] for code in batch["targets"].tolist()]
         if "rows" in batch:
             columns["row"] = batch["rows"].cpu().numpy()
         on_cpu = {part: values.cpu() for part, values in logits.items()}
         return cls(batch.get("set", default_name), pl.DataFrame(columns), on_cpu)
 
-    def targets(self) -> Tensor:
-        return torch.tensor(self.frame["target"].to_numpy())
+    def guesses(self, marking: Marking) -> Tensor:
+        """What the claims' n-grams suggest. Where that is not known, every guess is right."""
+        if "guess" not in self.frame:
+            return marking.targets
+        return marking.codes_of(self.frame["guess"].to_list())
 
 
 def whole_sets(pieces: list[Scored]) -> list[Scored]:

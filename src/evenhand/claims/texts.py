@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 
+import polars as pl
 import torch
+from pytorch_lightning import Trainer
 from torch import Tensor
 
 from evenhand.claims.batches import Batch
-from evenhand.claims.metrics import targets_of
+from evenhand.claims.labels import LABELS, targets_of
 from evenhand.claims.network import Network
-from evenhand.claims.reading import LABELS, Columns
+from evenhand.claims.reading import Columns
 from evenhand.errors import InputError
 from evenhand.files.tables import Table
+from evenhand.loading import each_batch, running_loaders
 
 
 def with_labels(batch: Batch, classes: Sequence[str] | None) -> Batch:
@@ -25,6 +28,15 @@ def with_labels(batch: Batch, classes: Sequence[str] | None) -> Batch:
     if labels is None or set(labels) <= set(LABELS):
         return batch
     return {**batch, "label": Columns().verdicts(Table.of("the batch", label=labels)).to_list()}
+
+
+def training_rows(trainer: Trainer, classes: Sequence[str] | None) -> pl.DataFrame:
+    """The `claim`, `evidence` and `label` of all the rows of the trainer's loaders."""
+    batches = [with_labels(batch, classes) for batch in each_batch(running_loaders(trainer))]
+    if any("label" not in batch or "claim" not in batch for batch in batches):
+        raise InputError("the batches need claim, evidence and label, or the model `classes`")
+    names = ("claim", "evidence", "label")
+    return pl.concat(pl.DataFrame({name: batch[name] for name in names}) for batch in batches)
 
 
 def with_tokens(batch: Batch, network: Network) -> Batch:

@@ -1,6 +1,7 @@
 """Token ids for a whole set. Each distinct text is tokenised once, and a batch is one gather."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor
 from evenhand.errors import InputError
 
 UNREADABLE_SHARE = 0.5
+TEXTS_AT_ONCE = 2048  # A tokenizer's record of a text is far larger than its ids.
 
 
 @dataclass
@@ -49,9 +51,13 @@ class Reader:
     """A tokenizer, with the special tokens that it puts around one text or a pair."""
 
     def __init__(self, tokenizer: Any, max_length: int, evidence_first: bool) -> None:
-        self.tokenizer, self.max_length = tokenizer, max_length
+        self.tokenizer, self.max_length, self.evidence_first = tokenizer, max_length, evidence_first
+        self.padding = tokenizer.pad_token_id or 0
         self.order = ["evidence", "claim"] if evidence_first else ["claim", "evidence"]
-        self.seen: dict[str, list[int]] = {}
+        self.backend = tokenizer.backend_tokenizer
+        self.backend.no_padding()
+        self.backend.no_truncation()
+        self.seen = pl.DataFrame(schema={"text": pl.String, "ids": pl.List(pl.Int32)})
 
     def read(self, frame: pl.DataFrame, part: str) -> Tokens:
         """The tokens of each row's `claim`, `evidence` or `pair`."""
@@ -72,7 +78,7 @@ class Reader:
             lengths=_long(sequences.list.len()),
             second_starts=None if typed_from is None else _long(kept[:, 0].list.len()) + typed_from,
             of_row=_long(of_row),
-            padding=self.tokenizer.pad_token_id or 0,
+            padding=self.padding,
             truncated_rows=int(is_cut.gather(of_row).sum()),
         )
 
@@ -87,16 +93,26 @@ class Reader:
                     "for other languages than English, train with encoder=multilingual"
                 )
 
+    def forget(self) -> None:
+        """Drop the ids that are kept for the other branches of the same set."""
+        self.seen = self.seen.clear()
+
     def _ids(self, texts: pl.Series) -> pl.Series:
-        if new := [text for text in texts.unique() if text not in self.seen]:
-            plain = {"return_attention_mask": False, "return_token_type_ids": False}
-            encoded = self.tokenizer(new, add_special_tokens=False, verbose=False, **plain)
-            self.seen.update(zip(new, encoded["input_ids"], strict=True))
-        distinct = texts.unique(maintain_order=True)
-        ids = pl.Series([self.seen[text] for text in distinct], dtype=pl.List(pl.Int32))
-        return ids.gather(
-            texts.replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32)
-        )
+        new = texts.unique().to_frame("text").join(self.seen, on="text", how="anti")
+        for some in new.iter_slices(TEXTS_AT_ONCE):
+            self.seen = self.seen.vstack(some.with_columns(ids=self._encode(some["text"])))
+        return texts.to_frame("text").join(self.seen, on="text", maintain_order="left")["ids"]
+
+    def _encode(self, texts: pl.Series) -> pl.Series:
+        starts = [_first_words(text, 2 * self.max_length) for text in texts]
+        ids = [
+            each.ids for each in self.backend.encode_batch_fast(starts, add_special_tokens=False)
+        ]
+        owners = np.repeat(np.arange(len(ids)), list(map(len, ids)))
+        flat = pl.DataFrame({"text": owners, "id": np.fromiter(chain(*ids), np.int32, len(owners))})
+        lists = flat.group_by("text").agg(pl.col("id").head(self.max_length))
+        every = pl.int_range(len(ids), eager=True).to_frame("text")
+        return every.join(lists, on="text", how="left", maintain_order="left")["id"].fill_null([])
 
     def _template(self, count: int) -> tuple[list[list[int]], int | None]:
         """The special tokens before, between and after the texts, and how many are of type 0."""
@@ -117,13 +133,10 @@ def truncation_note(cut: int, rows: int, max_length: int) -> str:
     return f"{share} are truncated to model.max_length={max_length} tokens"
 
 
-def length_batches(lengths: Tensor, size: int, seed: int, pool: int = 50) -> list[Tensor]:
-    """All rows in random batches of similar length, so that little of a batch is padding."""
-    generator = torch.Generator().manual_seed(seed)
-    pools = torch.randperm(len(lengths), generator=generator).split(size * pool)
-    ordered = torch.cat([rows[lengths[rows].argsort(stable=True)] for rows in pools])
-    batches = ordered.tensor_split(-(-len(ordered) // size))
-    return [batches[index] for index in torch.randperm(len(batches), generator=generator)]
+def _first_words(text: str, count: int) -> str:
+    """A word is at least one token, so the rest of a long text would be cut anyway."""
+    words = text.split(maxsplit=count)
+    return text[: -len(words[count])] if len(words) > count else text
 
 
 def _truncated(texts: pl.DataFrame, room: int) -> pl.DataFrame:

@@ -4,12 +4,25 @@ import numpy as np
 import polars as pl
 
 from evenhand.claims.data import ClaimsData
-from evenhand.claims.reading import REFUTES, SUPPORTS
+from evenhand.claims.labels import REFUTES, SUPPORTS
 from evenhand.ranges import Count, Fraction
 from evenhand.task import configurable
 
 THINGS = ["door", "car", "house", "boat", "chair", "coat", "roof", "table", "wall", "train"]
 PLACES = ["paris", "lima", "oslo", "cairo", "tokyo", "delhi", "rome", "berlin", "sydney", "dublin"]
+# The evidence names a place, so no pair that is scored was trained on.
+TRAINING_PLACES = [
+    "london",
+    "madrid",
+    "vienna",
+    "athens",
+    "boston",
+    "moscow",
+    "lisbon",
+    "prague",
+    "dallas",
+    "miami",
+]
 COLOURS = ["red", "blue", "green"]
 CUES = {SUPPORTS: "often", REFUTES: "only"}
 
@@ -29,19 +42,21 @@ class ToyClaims(ClaimsData):
     def read(self) -> dict[str, pl.DataFrame]:
         random = np.random.default_rng(self.split_seed)
         sets = {
-            "train": self._biased(self.num_claims, random),
-            "val": self._biased(1000, random),
+            "train": self._biased(self.num_claims, TRAINING_PLACES, random),
+            "val": self._biased(1000, PLACES, random),
             "test": _symmetric(250, random),
         }
         for name in sets:
             self.report[name] = {"generated": True}
         return sets
 
-    def _biased(self, count: int, random: np.random.Generator) -> pl.DataFrame:
+    def _biased(self, count: int, places: list[str], random: np.random.Generator) -> pl.DataFrame:
         rows = []
         for is_true in random.random(count) < 0.5:
             looks_true = is_true == (random.random() < self.shortcut)
-            claim, agreeing, disagreeing = _texts(SUPPORTS if looks_true else REFUTES, random)
+            claim, agreeing, disagreeing = _texts(
+                SUPPORTS if looks_true else REFUTES, places, random
+            )
             agrees = is_true != (random.random() < self.noise)
             rows.append(
                 (claim, agreeing if agrees else disagreeing, SUPPORTS if is_true else REFUTES)
@@ -52,13 +67,15 @@ class ToyClaims(ClaimsData):
 def _symmetric(count: int, random: np.random.Generator) -> pl.DataFrame:
     rows = []
     for index in range(count):
-        claim, agreeing, disagreeing = _texts((SUPPORTS, REFUTES)[index % 2], random)
+        claim, agreeing, disagreeing = _texts((SUPPORTS, REFUTES)[index % 2], PLACES, random)
         rows += [(claim, agreeing, SUPPORTS), (claim, disagreeing, REFUTES)]
     return _frame(rows)
 
 
-def _texts(hinted_label: str, random: np.random.Generator) -> tuple[str, str, str]:
-    thing, place = random.choice(THINGS), random.choice(PLACES)
+def _texts(
+    hinted_label: str, places: list[str], random: np.random.Generator
+) -> tuple[str, str, str]:
+    thing, place = random.choice(THINGS), random.choice(places)
     colour, other = random.choice(COLOURS, 2, replace=False)
     evidence = f"in {place} the {thing} is"
     return (

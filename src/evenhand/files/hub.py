@@ -1,17 +1,18 @@
-"""Pretrained models: a local folder, or a name on the Hugging Face hub."""
+"""The Hugging Face hub: its files, and pretrained models from it or from a local folder."""
 
+import functools
 import json
 import sys
 import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import HfApi, snapshot_download
+from huggingface_hub import HfApi, hf_hub_download, parse_hf_uri, snapshot_download
 from huggingface_hub.utils import disable_progress_bars
 from safetensors import SafetensorError, safe_open
 
 from evenhand.console import say
-from evenhand.errors import InputError
+from evenhand.errors import InputError, describe
 from evenhand.files.downloads import CONNECT_SECONDS
 
 TOKENIZER_AND_CONFIG = ["*.json", "*.txt", "*.model"]
@@ -45,6 +46,24 @@ def model_folder(name: str) -> Path:
         f"{name} {problem}, and could not be downloaded ({cause}); save the files of "
         f"https://huggingface.co/{name} in a folder, and give that folder in place of the name"
     )
+
+
+@functools.cache  # A launch sees one revision of a file, and asks for it once.
+def hub_file(address: str) -> Path:
+    """The newest copy of an hf:// file, or the cached one if the hub cannot be reached."""
+    if not sys.stderr.isatty():
+        disable_progress_bars()
+    try:
+        uri = parse_hf_uri(address)
+        if uri.path_in_repo and "*" not in uri.path_in_repo:
+            file = hf_hub_download(
+                uri.id, uri.path_in_repo, repo_type=uri.type, revision=uri.revision
+            )
+            return Path(file)
+        cause = "it should name one file, as in hf://datasets/OWNER/NAME/train.jsonl"
+    except Exception as error:  # The hub's HTTP client has a family of errors of its own.
+        cause = describe(error).splitlines()[0]
+    raise InputError(f"{address} could not be downloaded ({cause})")
 
 
 def model_files(name: str) -> list[Path]:

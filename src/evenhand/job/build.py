@@ -96,7 +96,8 @@ def _construct(settings_class: type, node: dict[str, Any], name: str) -> Any:
 
 def _trainer(node: dict[str, Any]) -> dict[str, Any]:
     arguments = instantiate(node, "trainer")
-    check_arguments(Trainer, node, "trainer.")
+    ours = {"precision": None} if node["precision"] == "auto" else {}
+    check_arguments(Trainer, node | ours, "trainer.")
     return arguments
 
 

@@ -19,6 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 from evenhand.console import say
 from evenhand.errors import InputError, JobFailed, suggest
 from evenhand.job.hydra_internals import argument_parser, run_hydra, unknown_key
+from evenhand.job.overrides import key_of
 from evenhand.job.settings import job_folder
 from evenhand.job.stored import overrides_for
 from evenhand.job.sweep import SweepStart
@@ -88,7 +89,7 @@ def _launch(job: Callable[[DictConfig], Any], arguments: list[str], command: str
         with warnings.catch_warnings(action="ignore"):
             run_hydra(options, parser, job)
     except (HydraException, OmegaConfBaseException) as error:
-        raise InputError(_explain(error)) from None
+        raise InputError(_explain(error, options.overrides)) from None
     except RuntimeError as error:  # A launcher lost a worker.
         say(f"error: {str(error).strip().splitlines()[0]}", "red")
         raise JobFailed from None
@@ -119,13 +120,16 @@ def _refuse_shadowed(config_dir: Path) -> None:
             raise InputError(f"{theirs} has the name of a built-in config; rename it")
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: Exception, overrides: list[str]) -> str:
     message = str(error).strip()
     if isinstance(error, MissingConfigException) and error.options:
         group, _, option = str(error.missing_cfg_file).rpartition("/")
         return f"{group} has no option {option}; {suggest(option, error.options)}"
     if key := unknown_key(error):
         if key in groups():
+            typed = {key_of(word): word for word in overrides}
+            if key not in typed and "data" in typed:  # The data's own config chose that option.
+                return f"{typed['data']} is for another task than this model's; name one in model="
             return f"the group {key} belongs to another task than this model's"
         parent = getattr(error.__cause__, "parent_node", None) or {}
         names = [str(name) for name in parent if name != "hydra" and not name.startswith("_")]

@@ -56,7 +56,7 @@ def fit_and_test(job: Result, training: Training) -> None:
     if job.evaluates:
         folder = model_folder_of(job.evaluates["folder"])
         training.parts.model.load_export(folder, read_manifest(folder))
-    else:
+    elif training.is_wanted():
         with _timed(job, "fit"):
             training.fit()
     with _timed(job, "test"):

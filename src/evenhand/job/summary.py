@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from evenhand.console import print_metrics, say, say_folded
+from evenhand.console import INTERVAL, print_metrics, say, say_folded
 from evenhand.errors import listing
 from evenhand.result import Result
 
 
 def show(job: Result, folder: Path) -> None:
     names = [*job.headline, job.objective["name"]]
+    names += [name + end for name in names for end in INTERVAL if name + end in job.metrics]
     print_metrics({name: job.metrics[name] for name in names}, job.notes)
     say_folded([(name, _remarks(facts)) for name, facts in job.data.items()], "dim")
     show_warnings(job)

@@ -24,9 +24,8 @@ def trainer_arguments(given: dict[str, Any], model: TaskModule) -> dict[str, Any
     if given["accelerator"] == "auto":
         arguments["accelerator"] = "cuda" if model.uses_gpu and torch.cuda.is_available() else "cpu"
     on_gpu = arguments["accelerator"] in ("cuda", "gpu")
-    if on_gpu and model.mixed_precision_on_gpu and given["precision"] is None:
-        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-        arguments["precision"] = "bf16-mixed" if has_bf16 else "16-mixed"
+    if given["precision"] == "auto" or (on_gpu and given["precision"] is None):
+        arguments["precision"] = _fastest_precision(on_gpu) if model.mixed_precision else None
     if not isinstance(given["devices"], int) or given["devices"] < 1:
         raise InputError("trainer.devices should be a count; pick GPUs with CUDA_VISIBLE_DEVICES")
     if given.get("num_nodes", 1) != 1 or given["strategy"] not in ("auto", "ddp"):
@@ -36,13 +35,27 @@ def trainer_arguments(given: dict[str, Any], model: TaskModule) -> dict[str, Any
             f"the {model.task} models train on one process, so they cannot use trainer=ddp; "
             "run a sweep's jobs side by side with hydra/launcher=joblib"
         )
-    if given["max_epochs"] == 0 or given["max_steps"] == 0:
-        raise InputError("trainer.max_epochs and trainer.max_steps should not be 0")
+    if 0 in (given["max_epochs"], given["max_steps"]) and not model.is_pretrained:
+        raise InputError("trainer.max_epochs and trainer.max_steps should not be 0 for this model")
     try:
         new_trainer(arguments | {"logger": False})
     except Exception as error:  # Lightning refuses impossible values with several error classes.
         raise InputError(f"trainer: {error}") from None
     return arguments
+
+
+def _fastest_precision(on_gpu: bool) -> str:
+    """Where bfloat16 is only emulated, it is slower than float32."""
+    if on_gpu:
+        return (
+            "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
+        )
+    return "bf16-mixed" if cpu_has_bfloat16() else "32-true"
+
+
+def cpu_has_bfloat16() -> bool:
+    # The public torch.cpu.get_capabilities is newer than the oldest torch that we run on.
+    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
 
 
 def new_trainer(arguments: dict[str, Any]) -> Trainer:

@@ -32,6 +32,10 @@ class Training:
         own = {"callbacks": callbacks + parts.callbacks, "logger": [self.history, *loggers]}
         self.trainer = new_trainer(parts.trainer | own | {"default_root_dir": files.folder.parent})
 
+    def is_wanted(self) -> bool:
+        has_steps = 0 not in (self.trainer.max_steps, self.trainer.max_epochs)
+        return has_steps and self.parts.data.can_train()
+
     def fit(self) -> None:
         model, trainer = self.parts.model, self.trainer
         _seed_everything(self.parts.seed)

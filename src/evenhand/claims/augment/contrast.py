@@ -3,7 +3,7 @@
 import re
 
 from evenhand.claims.augment import Row
-from evenhand.claims.reading import REFUTES, SUPPORTS
+from evenhand.claims.labels import REFUTES, SUPPORTS
 
 MAX_SPAN_WORDS = 3
 

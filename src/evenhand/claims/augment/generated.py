@@ -8,7 +8,7 @@ import torch
 
 from evenhand.claims.augment import Augmenter, Row
 from evenhand.claims.augment.contrast import contrast_rows, words_of
-from evenhand.claims.reading import SUPPORTS
+from evenhand.claims.labels import SUPPORTS
 from evenhand.console import track
 from evenhand.errors import InputError
 from evenhand.files.hub import model_files, model_folder, quiet_transformers

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from evenhand.claims.augment import Augmenter, Row
 from evenhand.claims.augment.contrast import contrast_rows, replace_once, words_of
-from evenhand.claims.reading import REFUTES, SUPPORTS
+from evenhand.claims.labels import REFUTES, SUPPORTS
 from evenhand.ranges import Fraction
 
 
