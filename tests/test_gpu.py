@@ -92,6 +92,13 @@ def test_claims(kind, precision, small_encoder):
     fit_and_compare(model, ToyClaims(num_claims=256), max_epochs=1, precision=precision)
 
 
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
+def test_distilling(precision, small_encoder):
+    model = CFFV(encoder=Encoder(str(small_encoder), lr=1e-2), distill=True)
+    found = fit_and_compare(model, ToyClaims(num_claims=256), max_epochs=1, precision=precision)
+    assert "test/accuracy_distilled" in found
+
+
 def test_words(small_vectors):
     path, lexicon = (word.partition("=")[2] for word in small_vectors[1:])
     data = UserVectors(path=path, lexicon=LexiconFile(path=lexicon))

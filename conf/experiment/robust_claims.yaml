@@ -5,10 +5,11 @@ defaults:
   - override /model: cffv
   - override /data: fever
   - override /encoder: nli_minilm
-  - override /augment: swap
+  - override /augment: graft
 
 model:
   batch_size: 32
+  lr: 3e-5
   branch_encoder: google/bert_uncased_L-2_H-128_A-2
   branch_lr: 4e-4
 

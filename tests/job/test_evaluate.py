@@ -35,7 +35,7 @@ def evaluate(run, monkeypatch):
         ("gfame_pp", ["postprocess=thresholds", "postprocess.max_eo=0.02"]),
         ("smoothing", ["postprocess=neutralize"]),
         ("gcn", ["+metrics.ap._target_=torchmetrics.classification.BinaryAveragePrecision"]),
-        ("cffv", ["model.blocked_logit=-2"]),
+        ("cffv", ["model.blocked_logit=-2", "model.direct_effect=0.9"]),
         ("poe", ["data.test=new.csv"]),
         ("verifier", ["data.test={a:new.csv}", "data.test_sets=[a]"]),
         ("deep", ["model.strength=0.5"]),

@@ -13,6 +13,7 @@ from evenhand.claims.labels import targets_of
 from evenhand.claims.module import SingleBranch, Verifier
 from evenhand.claims.ngrams import ClaimNgrams
 from evenhand.claims.reweighting import example_weights
+from evenhand.claims.side_training import train_alone
 from evenhand.ranges import Count, Share, Weight
 from evenhand.task import configurable
 
@@ -108,7 +109,7 @@ class MoCaD(Verifier):
         order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(self.seed))
         held_out, rest = order.tensor_split([max(int(self.calibration_share * len(order)), 1)])
         title = "Training the claim model"
-        self.train_alone(branch, rows[rest.numpy()], targets[rest], self.claim_epochs, title)
+        train_alone(self, branch, rows[rest.numpy()], targets[rest], self.claim_epochs, title)
         logits = branch.all_logits(branch.reader.read(rows, "claim")).float().cpu()
         self.bias = calibrate(self.calibration, logits[held_out], targets[held_out])(logits)
         self.row_of_claim = {claim: row for row, claim in enumerate(rows["claim"])}

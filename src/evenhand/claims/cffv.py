@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import polars as pl
 import torch
 from pydantic import Field
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from evenhand.claims.batches import Batch, batch_size_for
@@ -21,6 +21,7 @@ from evenhand.claims.module import Verifier
 from evenhand.claims.network import Network
 from evenhand.claims.scored import Scored
 from evenhand.claims.scores import Scores
+from evenhand.claims.side_training import train_alone
 from evenhand.claims.texts import with_tokens
 from evenhand.errors import InputError
 from evenhand.exports import read_manifest
@@ -77,6 +78,7 @@ class CFFV(Verifier):
 
     def build(self, data: Any) -> None:
         super().build(data)
+        self.chosen_share = nn.Buffer(self.network.direct_effect.clone())
         self.student = None
         if self.distill:
             pair = self.network.first
@@ -91,16 +93,16 @@ class CFFV(Verifier):
 
     def scores(self, logits: dict[str, Tensor]) -> Scores:
         """The effects `te`, `nde` and `tie`, each [rows, classes]."""
-        return self._effects(logits, self._share())
+        if self.is_fitting():
+            return self._scores_in_training(logits, float(self.chosen_share))
+        return self._settled().scores(logits)
 
     def calibrate(self, validation: Scored) -> None:
-        if self.direct_effect is not None or self.trainer.sanity_checking:
-            return
         marking = Marking(self.labels, validation.frame["label"].to_list())
-        scores = {share: self._effects(validation.logits, share)["tie"] for share in SHARES}
-        verdicts = {share: marking.verdicts(each) for share, each in scores.items()}
+        scores = {share: self._scores_in_training(validation.logits, share) for share in SHARES}
+        verdicts = {share: marking.verdicts(each["tie"]) for share, each in scores.items()}
         share = choose_share(verdicts, marking.targets, validation.guesses(marking))
-        self.network.direct_effect.fill_(share)
+        self.chosen_share.fill_(share)
 
     def on_train_end(self) -> None:
         if self.student:
@@ -127,7 +129,7 @@ class CFFV(Verifier):
 
     def on_test_epoch_end(self) -> None:
         super().on_test_epoch_end()
-        self.details["direct_effect"] = share = self._share()
+        self.details["direct_effect"] = share = float(self._settled().direct_effect)
         if share != 1 and self.direct_effect is None:
             self.notes["model.direct_effect"] = f"validation chose to subtract {share:.0%} of it"
 
@@ -145,28 +147,28 @@ class CFFV(Verifier):
         return [*super().export_names(data), "changed_verdicts.csv"]
 
     def export(self, folder: Path) -> None:
-        self.network.blocked.data = self._blocked().detach().to(self.network.blocked)
-        self.network.direct_effect.fill_(self._share())
+        self._settled()
         super().export(folder)
 
-    def _effects(self, logits: dict[str, Tensor], share: float) -> Scores:
-        return with_share(effects(self.fusion, logits, self._blocked()), share, self.network.prior)
+    def _scores_in_training(self, logits: dict[str, Tensor], share: float) -> Scores:
+        """They ignore `blocked_logit` and `direct_effect`, so that the choice of weights does,
+        and other values can be tried afterwards."""
+        blocked = self.network.blocked if self.learn_blocked_logit else torch.zeros(())
+        return with_share(effects(self.fusion, logits, blocked), share, self.network.prior)
 
-    def _blocked(self) -> Tensor:
-        if self.learn_blocked_logit:
-            return self.network.blocked
-        # The choice of weights is made at 0, so that any other value can be tried afterwards.
-        return torch.tensor(0.0 if self.is_fitting() else self.blocked_logit)
-
-    def _share(self) -> float:
-        chosen = float(self.network.direct_effect)
-        return chosen if self.direct_effect is None else self.direct_effect
+    def _settled(self) -> Network:
+        """The network, with those two settings put into it."""
+        if not self.learn_blocked_logit:
+            self.network.blocked.fill_(self.blocked_logit)
+        share = self.chosen_share if self.direct_effect is None else self.direct_effect
+        self.network.direct_effect.fill_(share)
+        return self.network
 
     def _teach(self, student: Branch) -> None:
         """From the pair's branch, for as many steps as the training had, on the softmax of TIE."""
-        rows, network = self.training_rows(), self.network.eval()
+        rows, network = self.training_rows(), self._settled().eval()
         seen = self.global_step * (self.batch_size or batch_size_for(len(rows)))
         rows = rows.sample(min(seen, len(rows)), seed=self.seed)
-        taught = self.scores(network.all_logits(network.tokenize(rows)))["tie"].softmax(1)
-        student.load_state_dict(network.first.state_dict())
-        self.train_alone(student, rows, taught.float(), round(seen / len(rows)), "Distilling")
+        taught = network.scores(network.all_logits(network.tokenize(rows)))["tie"].softmax(1)
+        student.load_state_dict(network.train().first.state_dict())
+        train_alone(self, student, rows, taught.float(), round(seen / len(rows)), "Distilling")

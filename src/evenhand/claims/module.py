@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from evenhand.claims.batches import Batch, batch_size_for, length_batches
+from evenhand.claims.batches import Batch
 from evenhand.claims.branch import Branch
 from evenhand.claims.classifier import CLASSIFIER, save_classifier
 from evenhand.claims.data import ClaimsData
@@ -23,11 +23,10 @@ from evenhand.claims.reading import Columns
 from evenhand.claims.scores import Scores
 from evenhand.claims.texts import training_rows, with_tokens
 from evenhand.claims.verdicts import VerdictModule
-from evenhand.console import track
 from evenhand.exports import write_manifest
 from evenhand.files.hub import model_files
 from evenhand.ranges import Count, Natural, Positive, ShareOrZero, Weight
-from evenhand.task import configurable, derive_seed
+from evenhand.task import configurable
 from evenhand.weights import WEIGHTS, load_weights, save_weights
 
 TRAINING_LENGTH = 128
@@ -144,41 +143,28 @@ class Verifier(VerdictModule):
         trainer = self.trainer
         is_clipped, is_scaled = bool(trainer.gradient_clip_val), trainer.precision == "16-mixed"
         # Clipping, scaling and averaging over processes each need a dense gradient.
-        self._use_sparse_gradients(not is_clipped and not is_scaled and trainer.world_size == 1)
+        self.use_sparse_gradients(not is_clipped and not is_scaled and trainer.world_size == 1)
         # Lightning refuses to clip for a fused optimizer under mixed precision.
         fused = not is_scaled and not (is_clipped and "mixed" in trainer.precision)
-        optimizer, scheduler = self._adamw(self, trainer.estimated_stepping_batches, fused)
+        optimizer, scheduler = self.adamw(self, trainer.estimated_stepping_batches, fused)
         schedule = {"scheduler": scheduler, "interval": "step"}
         return {"optimizer": optimizer, "lr_scheduler": schedule}
 
-    def teardown(self, stage: str) -> None:
-        self._use_sparse_gradients(False)
+    def adamw(self, module: nn.Module, steps: float, fused: bool = True) -> tuple[Any, Any]:
+        """An optimizer for all or a part of this model, and its scheduler."""
+        groups = parameter_groups(module, self.head_lr, self.weight_decay, self.lazy_embeddings)
+        optimizer, schedule = (
+            LazyAdamW(groups, fused=fused),
+            Schedule(steps, self.warmup, self.decay),
+        )
+        return optimizer, torch.optim.lr_scheduler.LambdaLR(optimizer, schedule)
 
-    def train_alone(
-        self, branch: Branch, rows: pl.DataFrame, targets: Tensor, epochs: int, title: str
-    ) -> None:
-        """Train one branch outside Lightning's loop, on classes or on their probabilities."""
-        tokens = branch.reader.read(rows, branch.part)
-        size = self.batch_size or batch_size_for(len(rows))
-        batches = [
-            batch
-            for epoch in range(epochs)
-            for batch in length_batches(
-                tokens.lengths[tokens.of_row], size, derive_seed(self.seed, epoch)
-            )
-        ][: int(self.trainer.fast_dev_run) or None]  # type: ignore[attr-defined]
-        optimizer, scheduler = self._adamw(branch.requires_grad_().train(), len(batches))
-        device, is_mixed = self.trainer.strategy.root_device, self.trainer.precision == "bf16-mixed"
-        self._use_sparse_gradients(True)
-        for batch in track(batches, title, len(batches)):
-            with torch.autocast(device.type, torch.bfloat16, enabled=is_mixed):
-                logits = branch(tokens.inputs(batch))
-            cross_entropy(logits, targets[batch].to(device)).backward()
-            optimizer.step()
-            optimizer.zero_grad()
-            scheduler.step()
-        self._use_sparse_gradients(False)
-        branch.requires_grad_(False).eval()
+    def use_sparse_gradients(self, is_possible: bool) -> None:
+        for table in vocabularies(self):
+            table.sparse = is_possible and self.lazy_embeddings
+
+    def teardown(self, stage: str) -> None:
+        self.use_sparse_gradients(False)
 
     def classifier(self) -> Branch | None:
         """The one branch that gives the verdicts by itself, if there is one."""
@@ -211,18 +197,6 @@ class Verifier(VerdictModule):
         if isinstance(data, ClaimsData) and not data.can_train():
             return True
         return not self.classes and 0 in (self.trainer.max_steps, self.trainer.max_epochs)
-
-    def _adamw(self, module: nn.Module, steps: float, fused: bool = True) -> tuple[Any, Any]:
-        groups = parameter_groups(module, self.head_lr, self.weight_decay, self.lazy_embeddings)
-        optimizer, schedule = (
-            LazyAdamW(groups, fused=fused),
-            Schedule(steps, self.warmup, self.decay),
-        )
-        return optimizer, torch.optim.lr_scheduler.LambdaLR(optimizer, schedule)
-
-    def _use_sparse_gradients(self, is_possible: bool) -> None:
-        for table in vocabularies(self):
-            table.sparse = is_possible and self.lazy_embeddings
 
 
 @configurable

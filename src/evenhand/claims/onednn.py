@@ -30,7 +30,7 @@ class _Linear(torch.autograd.Function):
         return _product(x, weight, bias)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (x, weight), needs = context.saved_tensors, context.needs_input_grad
         by_row = gradient.flatten(0, -2)
         return (
@@ -60,5 +60,5 @@ def _is_faster(x: Tensor, weight: Tensor) -> bool:
         and not torch.is_autocast_enabled("cpu")
         and backends.mkl.is_available()
         and backends.mkldnn.is_available()
-        and backends.mkldnn.enabled
+        and bool(backends.mkldnn.enabled)
     )

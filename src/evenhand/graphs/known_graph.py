@@ -1,7 +1,6 @@
 """The graph that a run's `model/` holds, and how it grows by new nodes and edges."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -68,8 +67,10 @@ class KnownGraph:
         table, features, types = table.where(is_new), self.features, self.node_type
         if features is not None:
             added = form.features_of(table, features.shape[1])
-            stack = partial(sparse.vstack, format="csr") if sparse.issparse(features) else np.vstack
-            features = stack([features, added], dtype=features.dtype)
+            if sparse.issparse(features):
+                features = sparse.vstack([features, added], format="csr", dtype=features.dtype)
+            else:
+                features = np.vstack([features, np.asarray(added, features.dtype)])
         return replace(
             self,
             ids=pl.concat([self.ids, ids.filter(is_new)]),
