@@ -76,6 +76,23 @@ def test_jobs_that_differ_only_in_an_unused_group_run_once(small_claims):
     assert results[-1].config["fusion"] is None
 
 
+@pytest.mark.parametrize(
+    "models", ["ngrams,verifier", "choice(ngrams,verifier)", "glob([ng*,ver*])"]
+)
+def test_swept_models_take_data_that_chooses_its_own_encoder(models, small_encoder):
+    rows = [
+        f"the door is {word},the door is red,{label}"
+        for word, label in [("red", "SUPPORTS"), ("blue", "REFUTES")]
+    ]
+    Path("own.csv").write_text("\n".join(["claim,evidence,label", *rows * 8]))
+    files = ["data=claims", "data.train=own.csv", "data.val=own.csv"]
+    results = sweep(f"model={models}", *files, f"encoder.name={small_encoder}")
+    assert [(each.status, each.choices["encoder"]) for each in results] == [
+        ("finished", None),
+        ("finished", "nli_minilm"),
+    ]
+
+
 def test_an_option_accepts_the_keys_of_its_siblings(small_graph):
     used, unused = sweep("regularizer=none,all", "regularizer.layer.weight=0.5", *small_graph)
     assert used.config["regularizer"]["layer"]["weight"] == 0.5

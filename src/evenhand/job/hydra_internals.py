@@ -18,6 +18,7 @@ from evenhand.job.overrides import key_of
 from evenhand.usage import CONF
 
 MOST_KEPT = 256  # Composed configs, which are large.
+DECIDING = ("model", "experiment")  # The groups that say which other groups there are.
 
 
 def argument_parser() -> ArgumentParser:
@@ -71,7 +72,7 @@ class SweepLoader(ConfigLoaderImpl):
     ) -> DictConfig:
         if run_mode == RunMode.MULTIRUN and not self.options:
             self.options = self._swept_options(overrides)
-        kept = list(overrides)
+        kept = [self._first_if_deciding(word) for word in overrides]
         while True:
             try:
                 config = super().load_configuration(config_name, kept, run_mode, **others)
@@ -94,9 +95,15 @@ class SweepLoader(ConfigLoaderImpl):
             for option in override.sweep_string_iterator()
         ]
 
+    def _first_if_deciding(self, override: str) -> str:
+        """Hydra composes the sweep itself with the default model, whose task can be another."""
+        key = key_of(override)
+        is_swept = key in DECIDING and override not in self.options
+        firsts = (option for option in self.options if is_swept and key_of(option) == key)
+        return next(firsts, override)
+
     def _is_shared(self, key: str, config_name: str | None, overrides: list[str]) -> bool:
-        deciding = ("model", "experiment", "hydra.searchpath")
-        context = [word for word in overrides if key_of(word) in deciding]
+        context = [word for word in overrides if key_of(word) in (*DECIDING, "hydra.searchpath")]
         for option in self.options:
             if key in self.shared:
                 break
