@@ -8,7 +8,7 @@ model:
   subspace: pca  # or mean
   k: null  # directions to remove; null is the lexicon's number
   strength: 1.0  # from 0 to 1
-  specific: classifier  # the words to leave alone: classifier, list or none
+  specific: classifier  # the words to leave alone: classifier, svm, list or none
   equalize: true
   biased_share: 0.05  # of the neutral words, at each end, to learn from
   extreme_share: 0.01  # deep: a second, smaller share

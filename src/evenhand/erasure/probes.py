@@ -22,3 +22,11 @@ def probe_accuracy(vectors: Tensor, classes: Tensor, kernel: str) -> float:
     is_taught = np.arange(len(y)) % 5 == 0
     probe = SVC(kernel=kernel).fit(x[is_taught], y[is_taught])
     return float(probe.score(x[~is_taught], y[~is_taught]))
+
+
+def strong_probe_accuracy(taught: tuple[Tensor, Tensor], tested: tuple[Tensor, Tensor]) -> float:
+    """That of an RBF SVM with little regularization and a narrow kernel. Each argument is the
+    vectors and their classes."""
+    x, y = (part.cpu().numpy() for part in taught)
+    probe = SVC(C=10, gamma=2 / (x.shape[1] * x.var())).fit(x, y)
+    return float(probe.score(*(part.cpu().numpy() for part in tested)))

@@ -4,6 +4,7 @@ import functools
 import json
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -37,6 +38,7 @@ def describe_job(config: DictConfig, hydra: DictConfig) -> Result:
             choices[match[1]] = "+".join(re.findall(r"\w+", match[2]))
     job = Result(config=plain, choices=choices, overrides=list(hydra.overrides.task))
     stored.adopt(job)
+    _name_after_files(job)
     with suppress(InputError):  # Building the job will name the target that is wrong.
         _drop_unused(job)
     return job
@@ -51,6 +53,14 @@ def job_folder(*, _root_: DictConfig) -> str:
     words = [option for option in options if option and option != "none"]
     name = "-".join([*words, f"seed{job.config['seed']}"])
     return re.sub(r"[^\w-]", "_", name)[:120] + "-" + digest(job.settings())[:8]
+
+
+def _name_after_files(job: Result) -> None:
+    """With a `path`, the user's file takes the place of the shipped one that `name` gives."""
+    for group in job.choices.keys() - OWN_KEYS:
+        node = job.config.get(group)
+        if isinstance(node, dict) and "name" in node and isinstance(node.get("path"), str):
+            job.choices[group] = node["name"] = Path(node["path"]).stem
 
 
 def _drop_unused(job: Result) -> None:

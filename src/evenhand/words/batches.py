@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 import torch
+from torch import Tensor
 from torch.nn.functional import normalize
 
+from evenhand.erasure import bias_subspace
 from evenhand.errors import InputError
 from evenhand.words.known import KnownWords
 from evenhand.words.lexicon import LexiconFile
@@ -26,6 +28,14 @@ class Words(NamedTuple):
             return cls(vocabulary, batches[0]["known"])
         lexicon = batches[0].get("lexicon") or LexiconFile().read()
         return cls(vocabulary, KnownWords(lexicon, vocabulary))
+
+    def defining_sets(self) -> Tensor:
+        """[sets, classes, d]"""
+        return self.vocabulary.vectors[torch.tensor(self.known.defining)]
+
+    def yardstick(self) -> Tensor:
+        """The directions in which bias is measured, [k, d], whatever a method removes."""
+        return bias_subspace(self.defining_sets(), "pca", self.known.k)[0]
 
 
 def vocabulary_of(batches: list[Batch]) -> Vocabulary:

@@ -1,21 +1,19 @@
 """A fitted debiasing, which applies to any vectors of the same space."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from evenhand.console import track
-from evenhand.erasure.hard import equalize
+from evenhand.erasure import AnyEraser, equalize, eraser_of
 from evenhand.errors import InputError
 from evenhand.exports import write_manifest
-from evenhand.subspace import Eraser
 from evenhand.words.reading import Block
 from evenhand.words.vocabulary import Vocabulary
 
@@ -24,29 +22,28 @@ TENSORS = "debiaser.safetensors"
 
 @dataclass
 class Protection:
-    """Which words keep their vectors: the listed ones, and those that the classifier picks."""
+    """Which words keep their vectors: the listed ones, their relatives, and those that are not
+    listed as neutral and have weights . vector >= threshold."""
 
     specific: list[str]
     neutral: list[str]
     weights: Tensor
     threshold: float
+    relatives: dict[str, str] = field(default_factory=dict)  # With the word that each follows from.
 
-    def covers(self, words: pl.Series, vectors: Tensor) -> Tensor:
-        def among(listed: list[str]) -> Tensor:
-            return torch.tensor(
-                words.is_in(pl.Series(listed, dtype=pl.String).implode()).to_numpy()
-            )
-
-        return among(self.specific) | (
-            (vectors @ self.weights.to(vectors) >= self.threshold) & ~among(self.neutral)
-        )
+    def covers(self, vocabulary: Vocabulary) -> Tensor:
+        is_covered = vocabulary.is_among([*self.specific, *self.relatives])
+        if self.weights.any():
+            is_picked = vocabulary.vectors @ self.weights.to(vocabulary.vectors) >= self.threshold
+            is_covered |= is_picked & ~vocabulary.is_among(self.neutral)
+        return is_covered
 
 
 @dataclass
 class Debiaser:
     """Erases the words that the `protection` does not cover, and equalizes the listed sets."""
 
-    eraser: Eraser
+    eraser: AnyEraser
     basis: Tensor  # The bias subspace, inside which the `equalized` sets differ.
     protection: Protection
     equalized: list[list[str]]
@@ -60,20 +57,32 @@ class Debiaser:
 
     def to_state(self) -> dict[str, Any]:
         kept = self.protection
-        lists = {"specific": kept.specific, "neutral": kept.neutral, "equalized": self.equalized}
+        lists = {"specific": kept.specific, "neutral": kept.neutral, "relatives": kept.relatives}
         return {
             "tensors": vars(self.eraser) | {"basis": self.basis, "classifier": kept.weights},
-            "settings": {"strength": self.strength, "threshold": kept.threshold, **lists},
+            "settings": {
+                "strength": self.strength,
+                "threshold": kept.threshold,
+                "equalized": self.equalized,
+                **lists,
+            },
         }
 
     @classmethod
     def from_state(cls, tensors: dict[str, Tensor], settings: dict[str, Any]) -> "Debiaser":
-        eraser = Eraser(tensors["read"], tensors["remove"], tensors["offset"])
         protection = Protection(
-            settings["specific"], settings["neutral"], tensors["classifier"], settings["threshold"]
+            settings["specific"],
+            settings["neutral"],
+            tensors["classifier"],
+            settings["threshold"],
+            settings.get("relatives", {}),
         )
         return cls(
-            eraser, tensors["basis"], protection, settings["equalized"], settings["strength"]
+            eraser_of(tensors),
+            tensors["basis"],
+            protection,
+            settings["equalized"],
+            settings["strength"],
         )
 
     def save(self, folder: Path, **others: Any) -> None:
@@ -95,9 +104,7 @@ class Debiased:
 
     def __init__(self, debiaser: Debiaser, vocabulary: Vocabulary) -> None:
         self.debiaser, self.vocabulary = debiaser, vocabulary
-        self.is_kept = (
-            debiaser.protection.covers(vocabulary.words, vocabulary.vectors) | vocabulary.is_zero
-        )
+        self.is_kept = debiaser.protection.covers(vocabulary) | vocabulary.is_zero
         found = vocabulary.find(word for words in debiaser.equalized for word in words)
         sets = [
             [found[word] for word in words]

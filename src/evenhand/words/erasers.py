@@ -6,7 +6,7 @@ from evenhand.ranges import Count, Share
 from evenhand.subspace import Eraser, span
 from evenhand.task import configurable
 from evenhand.words.module import HardDebias
-from evenhand.words.residual import WordPool
+from evenhand.words.residual import PROBED_SHARE, WordPool
 
 
 @configurable
@@ -59,3 +59,11 @@ class LEACE(FromBiasedWords):
 
     def fit_eraser(self, pool: WordPool) -> Eraser:
         return erasure.leace(*pool.most_biased(self.biased_share))
+
+
+class TransportDebias(HardDebias):
+    """Gives the words one mean and one covariance, however they lean, before the projection."""
+
+    def fit_eraser(self, pool: WordPool) -> erasure.Transport:
+        pool.most_biased(PROBED_SHARE)  # It refuses a pool that is too small.
+        return erasure.transport(pool.vectors, span(pool.axes), self.basis)

@@ -6,6 +6,7 @@ import polars as pl
 import torch
 from torch import Tensor
 
+from evenhand.words.debiaser import Debiased
 from evenhand.words.known import KnownWords
 from evenhand.words.utility import ANALOGY_WORDS
 
@@ -42,3 +43,22 @@ def distances(known: KnownWords, vectors: dict[str, Any]) -> pl.DataFrame:
 def moved_most(words: pl.Series, before: Tensor, after: Tensor, count: int = 30) -> pl.DataFrame:
     distance, rows = torch.topk((after - before).norm(dim=1), min(count, len(before)))
     return pl.DataFrame({"word": words.gather(rows.numpy()), "distance": distance.numpy()})
+
+
+def protected(after: Debiased, known: KnownWords, direction: Tensor) -> pl.DataFrame:
+    """Each word that is not neutralized, why, and its cosine with the direction."""
+    debiaser, vocabulary = after.debiaser, after.vocabulary
+    is_equalized = after.slot >= 0
+    rows = ((after.is_kept & ~vocabulary.is_zero) | is_equalized).nonzero()[:, 0]
+    word, protection = pl.col("word"), debiaser.protection
+    source = word.replace_strict(protection.relatives, default=None, return_dtype=pl.String)
+    reason = (
+        pl.when(pl.Series(is_equalized[rows].numpy()))
+        .then(pl.lit("equalized"))
+        .when(word.is_in(protection.specific))
+        .then(pl.lit("listed"))
+        .otherwise(pl.lit("found"))
+    )
+    return pl.DataFrame({"word": known.words.gather(rows.numpy())}).with_columns(
+        reason=reason, like=source, leaning=(vocabulary.vectors[rows] @ direction).numpy()
+    )

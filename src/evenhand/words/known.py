@@ -14,7 +14,7 @@ class KnownWords:
 
     def __init__(self, lexicon: Lexicon, vocabulary: Vocabulary) -> None:
         self.lexicon, self.words = lexicon, vocabulary.words
-        lists = {
+        self.lists = lists = {
             "defining": _flat([*lexicon.defining, lexicon.rank_by]),
             "equalize": _flat(lexicon.equalize),
             "specific": lexicon.specific,
@@ -42,6 +42,7 @@ class KnownWords:
         self.k = lexicon.k or self.num_classes - 1
         self.neutral = self.rows(lexicon.neutral)
         self.equalize, self.overlapping = self._equalize_sets()
+        self.is_unlisted = ~(vocabulary.is_among(self.specific_words()) | vocabulary.is_zero)
 
     def row(self, word: str) -> int | None:
         return next(
@@ -74,6 +75,10 @@ class KnownWords:
                 if not (self.is_cased and s.islower() and s != word)
             }
         )
+
+    def measured(self) -> list[int]:
+        """The rows of the words that the lexicon's metrics and examples read."""
+        return [*self.neutral, *self.rows(self.lists["weat"]), *self.rows(self.lists["examples"])]
 
     def remarks(self) -> list[str]:
         remarks = [

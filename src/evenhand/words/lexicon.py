@@ -37,10 +37,12 @@ class Lexicon(BaseModel):
     equalize: list[Set] = []
     specific: Words = []  # Words whose meaning includes the attribute.
     specific_is_cased: bool = False  # If so, `New` on that list does not protect `new`.
+    plural_endings: Words = []  # With these, the plurals of those words are found too.
     neutral: Words = []  # Words that should not lean either way, such as professions.
     weat: dict[str, Weat] = {}
     analogies: list[Annotated[Words, Field(min_length=3, max_length=3)]] = []
     distances: list[Set] = []  # The first word's cosine to each of the others.
+    templates: list[Annotated[str, Field(pattern=r"\{\}")]] = ["{}"]  # WEAT's words as sentences.
 
 
 class LexiconSource:

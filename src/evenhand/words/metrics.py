@@ -1,25 +1,40 @@
 """Every metric of one set of vectors. Each is a value, or None and the reason."""
 
 from collections.abc import Callable
+from statistics import mean
 from typing import Any
 
+import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
-from evenhand.erasure.probes import cluster_accuracy, probe_accuracy
+from evenhand.erasure.probes import cluster_accuracy, probe_accuracy, strong_probe_accuracy
+from evenhand.errors import InputError
 from evenhand.words import residual
-from evenhand.words.known import KnownWords
+from evenhand.words.debiaser import Debiased
+from evenhand.words.known import FREQUENT, KnownWords
 from evenhand.words.residual import WordPool
-from evenhand.words.utility import MIN_COVERAGE, NOT_COVERED, similarity_kept
+from evenhand.words.utility import MIN_COVERAGE, NOT_COVERED, neighbours_kept, similarity_kept
+from evenhand.words.vocabulary import Vocabulary
 from evenhand.words.weat import weat
 
 Metrics = dict[str, tuple[float | None, str]]
-COMPARED_WORDS = 1000
+COMPARED_WORDS, WORDS_WITH_NEIGHBOURS = 1000, 500
+PLACEBOS, PLACEBO_WORDS = 3, 1000
 NO_SPREAD = "all the words are equally associated, up to rounding"
 
 
 def direct_bias(vectors: Tensor, basis: Tensor) -> float:
     """The mean |cos(w, g)|; for several directions, the mean length inside their span."""
     return float((vectors @ basis.T).norm(dim=1).mean())
+
+
+def direct_bias_all(
+    vectors: Any, vocabulary: Vocabulary, known: KnownWords, basis: Tensor
+) -> Metrics:
+    """Over every word that the lexicon does not list as specific, spared or not."""
+    lengths = torch.cat([(vectors[rows] @ basis.T).norm(dim=1) for rows in vocabulary.slices()])
+    return {"direct_bias_all": (float(lengths[known.is_unlisted].mean()), "every word is listed")}
 
 
 def lexicon_metrics(vectors: Any, known: KnownWords, basis: Tensor) -> Metrics:
@@ -54,12 +69,44 @@ def residual_metrics(vectors: Any, pool: WordPool, seed: int) -> Metrics:
     }
 
 
-def change_metrics(after: Any, pool: WordPool) -> Metrics:
-    kept = similarity_kept(pool.vectors[:COMPARED_WORDS], after[pool.rows[:COMPARED_WORDS]])
-    return {"similarity_kept": (kept, residual.TOO_FEW)}
+def strong_probe(vectors: Any, pools: dict[str, WordPool]) -> Metrics:
+    """It learns from all the validation pool's ends, and is scored on the test pool's."""
+    sets = []
+    for pool in (pools["val"], pools["test"]):
+        places, classes = pool.ends(residual.PROBED_SHARE)
+        if not residual.is_enough(classes):
+            return {"strong_probe": (None, residual.TOO_FEW)}
+        sets.append((vectors[pool.rows[places]], classes))
+    return {"strong_probe": (strong_probe_accuracy(*sets), "")}
 
 
-def tuning_metrics(after: Any, pool: WordPool, seed: int) -> Metrics:
+def placebo_probe(fit: Callable[[WordPool], Callable], pools: dict[str, WordPool]) -> Metrics:
+    """The RBF probe, had the method been aimed at the difference of a few random frequent words."""
+    taught, tested = pools["fit"], pools["test"]
+    frequent, scores = taught.vectors[:PLACEBO_WORDS], []
+    order = torch.randperm(len(frequent), generator=torch.Generator().manual_seed(0))
+    for members in order.split(len(taught.axes))[:PLACEBOS]:
+        places, classes = tested.ranked_by(frequent[members]).ends(residual.PROBED_SHARE)
+        if not residual.is_enough(classes):
+            break
+        try:
+            erase = fit(taught.ranked_by(frequent[members]))
+        except InputError as error:
+            return {"placebo_probe": (None, str(error))}
+        scores.append(probe_accuracy(normalize(erase(tested.vectors[places])), classes, "rbf"))
+    return {"placebo_probe": (mean(scores) if scores else None, residual.TOO_FEW)}
+
+
+def change_metrics(after: Debiased, pool: WordPool) -> Metrics:
+    old, new = after.vocabulary.vectors[:FREQUENT], after[:FREQUENT]
+    compared, sample = pool.rows[:COMPARED_WORDS], pool.rows[pool.sample(WORDS_WITH_NEIGHBOURS)]
+    return {
+        "similarity_kept": (similarity_kept(old[compared], new[compared]), residual.TOO_FEW),
+        "neighbours_kept": (neighbours_kept(old, new, sample), residual.TOO_FEW),
+    }
+
+
+def tuning_metrics(after: Debiased, pool: WordPool, seed: int) -> Metrics:
     """Figures that use no test set, and their `tradeoff`, which is the task's objective."""
     metrics = residual_metrics(after, pool, seed) | change_metrics(after, pool)
     weights = {"similarity_kept": 1, "cluster_accuracy": -0.25, "linear_probe": -0.25}

@@ -1,6 +1,8 @@
 """Hard debiasing (Bolukbasi et al. 2016), and all that the other erasers share with it."""
 
-from collections.abc import Sequence
+import copy
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -10,11 +12,11 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from evenhand.erasure import bias_subspace
+from evenhand.erasure import AnyEraser, bias_subspace
 from evenhand.errors import InputError
 from evenhand.files.table_writing import write_table
 from evenhand.ranges import Count, Fraction, Natural
-from evenhand.subspace import Eraser
+from evenhand.subspace import Eraser, span
 from evenhand.task import TaskModule, configurable
 from evenhand.words import examples, metrics, plots, residual
 from evenhand.words.batches import Batch, Words, vocabulary_of
@@ -40,7 +42,8 @@ class HardDebias(TaskModule):
         subspace: The defining sets' principal directions, or their mean difference.
         k: How many directions; by default the lexicon's number.
         strength: From 0, no change, to 1.
-        specific: Which words are left alone: the listed ones and those that a classifier finds,
+        specific: Which words are left alone: the listed ones and those that their spelling and
+            vectors show to be like them, the listed ones and those that the paper's SVM picks,
             the listed ones, or none.
         equalize: Whether the lexicon's equalize sets are made to differ in the subspace alone.
     """
@@ -54,7 +57,7 @@ class HardDebias(TaskModule):
     subspace: Literal["pca", "mean"] = "pca"
     k: Count | None = None
     strength: Fraction = 1.0
-    specific: Literal["classifier", "list", "none"] = "classifier"
+    specific: Literal["classifier", "svm", "list", "none"] = "classifier"
     equalize: bool = True
 
     def __post_init__(self) -> None:
@@ -68,8 +71,8 @@ class HardDebias(TaskModule):
     def after_training(self) -> list[str]:
         return ["model.strength"]
 
-    def fit_eraser(self, pool: WordPool) -> Eraser:
-        """From `self.basis`, [k, d], and a third of the neutral words that no metric uses."""
+    def fit_eraser(self, pool: WordPool) -> AnyEraser:
+        """From `self.basis`, [k, d], and a third of the unlisted words that no metric uses."""
         return Eraser.orthogonal(self.basis)
 
     def forward(self, vectors: Tensor, words: Sequence[str] | None = None) -> Tensor:
@@ -105,15 +108,16 @@ class HardDebias(TaskModule):
 
     def on_test_epoch_end(self) -> None:
         self.words = vocabulary, known = self._take_words()
-        self.after, pool = self._debias(vocabulary), self._pools(self.words)["test"]
-        benchmarks = Benchmarks(vocabulary)
-        # Removing more directions than the lexicon's must not change what is measured.
-        yardstick = self._fitted().basis[: known.k].to(vocabulary.vectors)
+        self.after, pools = self._debias(vocabulary), self._pools(self.words)
+        pool, benchmarks, yardstick = pools["test"], Benchmarks(vocabulary), self.words.yardstick()
         for stage, vectors in self._stages().items():
             self._record(stage, metrics.lexicon_metrics(vectors, known, yardstick))
+            self._record(stage, metrics.direct_bias_all(vectors, vocabulary, known, yardstick))
             self._record(stage, metrics.residual_metrics(vectors, pool, self.seed))
+            self._record(stage, metrics.strong_probe(vectors, pools))
             scores = benchmarks.scores(vectors)
             self._record(stage, {name: (score, NOT_COVERED) for name, score in scores.items()})
+        self._record("after", metrics.placebo_probe(self._fit_placebo, pools))
         self._record("after", metrics.change_metrics(self.after, pool))
         self._record_user_metrics("after", self.after, pool)
         self.details = self.findings | {"protected_words": int(self.after.is_kept.sum())}
@@ -128,7 +132,8 @@ class HardDebias(TaskModule):
         self.findings = state["findings"]
 
     def headline(self) -> list[str]:
-        names = ("direct_bias", "cluster_accuracy", "wordsim353")
+        weat = [f"weat{name}_effect_size" for name in self.words.known.lexicon.weat]
+        names = ("direct_bias", "direct_bias_all", *weat, "cluster_accuracy", "wordsim353")
         return [f"{stage}/{name}" for name in names for stage in ("before", "after")]
 
     def tradeoff(self) -> dict[str, str]:
@@ -143,7 +148,7 @@ class HardDebias(TaskModule):
         if shares := self.findings.get("explained_variance"):
             figures["explained_variance"] = plots.explained_variance(torch.tensor(shares))
         if rows := known.neutral:
-            direction = self._fitted().basis[0].to(self.words.vocabulary.vectors)
+            direction = self.words.yardstick()[0]
             before, after = (vectors[rows] @ direction for vectors in self._stages().values())
             names, towards = known.words.gather(rows).to_list(), known.words[known.defining[0][0]]
             figures["neutral_words"] = plots.leaning(names, before, after, towards)
@@ -157,10 +162,14 @@ class HardDebias(TaskModule):
             "distances": examples.distances(known, self._stages()),
             "moved_most": examples.moved_most(known.words, *frequent),
         }
-        return {name: table for name, table in tables.items() if len(table)}
+        protected = examples.protected(self.after, known, self.words.yardstick()[0])
+        return {name: table for name, table in tables.items() if len(table)} | {
+            "protected": protected
+        }
 
     def export_names(self, data: WordData) -> list[str]:
-        return ["model", "analogies.csv", "distances.csv", "moved_most.csv", data.output_name()]
+        tables = ["analogies.csv", "distances.csv", "moved_most.csv", "protected.csv"]
+        return ["model", *tables, data.output_name()]
 
     def export(self, folder: Path) -> None:
         data, shape = self.datamodule(), self.words.vocabulary.vectors.shape
@@ -174,15 +183,21 @@ class HardDebias(TaskModule):
 
     def _fit(self, words: Words) -> None:
         vocabulary, known = words
-        sets = vocabulary.vectors[torch.tensor(known.defining)]
-        self.basis, shares = bias_subspace(sets, self.subspace, self.k or known.k)
+        self.basis, shares = bias_subspace(words.defining_sets(), self.subspace, self.k or known.k)
         equalized = [known.words.gather(rows).to_list() for rows in known.equalize if self.equalize]
         if any(len(members) - 1 > len(self.basis) for members in equalized):
             raise InputError("equalizing would merge words: sets of n need model.k >= n - 1")
-        protection, rates = find_specific(vocabulary, known, self.specific, self.seed)
+        pool = self._pools(words)["fit"]
+        protection, rates = find_specific(vocabulary, known, pool, self.specific)
         self.findings = {"explained_variance": shares.tolist(), "classifier": rates}
-        eraser = self.fit_eraser(residual.thirds(vocabulary, known, protection, self.seed)["fit"])
+        eraser = self.fit_eraser(pool)
         self.debiaser = Debiaser(eraser, self.basis, protection, equalized, self.strength)
+
+    def _fit_placebo(self, pool: WordPool) -> Callable[[Tensor], Tensor]:
+        """This method, aimed at the pool's own axes. The fitted model stays as it is."""
+        twin = copy.copy(self)
+        twin.basis, twin.findings = span(pool.axes), {}
+        return functools.partial(twin.fit_eraser(pool), strength=self.strength)
 
     def _fitted(self) -> Debiaser:
         if self.debiaser is None:
@@ -197,7 +212,7 @@ class HardDebias(TaskModule):
         return Words.of(batches)
 
     def _pools(self, words: Words) -> dict[str, WordPool]:
-        return residual.thirds(*words, self._fitted().protection, self.seed)
+        return residual.thirds(*words, self.seed)
 
     def _stages(self) -> dict[str, Any]:
         return {"before": self.words.vocabulary.vectors, "after": self.after}

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import re
+import shlex
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ MAX_EXPANSION, ALWAYS_ALLOWED_BYTES = 100, 2**26
 NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.IGNORECASE)
 HEADER = re.compile(rb"(\xef\xbb\xbf)?\s*\d+\s+\d+\s*")
 TEXT_ROW = re.compile(rb"[-+.\deE \t]{16}|[-+.\deE \t]*\d ?(\r|\n|$)")
+PICKLE = re.compile(rb"\x80[\x02-\x05]")  # As gensim saves .kv and .model files.
 SAMPLE_BYTES = 1024
 CUT_MARK = "\ufffd"
 Block = tuple[pl.Series, np.ndarray]
@@ -38,7 +40,13 @@ class VectorFile:
         self.name = self.member or path.name
         with self._open() as stream:
             self.is_gzipped = isinstance(stream, gzip.GzipFile)
-            self.has_header = bool(HEADER.fullmatch(stream.readline(MAX_LINE_BYTES)))
+            first = stream.readline(MAX_LINE_BYTES)
+            if PICKLE.match(first):
+                raise InputError(
+                    f"{path} is a pickle, and reading one runs its code. If you trust it, convert "
+                    f"it: {_conversion(path)}"
+                )
+            self.has_header = bool(HEADER.fullmatch(first))
             if not self.has_header:
                 stream.seek(0)
             self.is_binary = _is_binary(stream.read(SAMPLE_BYTES))
@@ -170,6 +178,14 @@ def cut_words_note(words: pl.Series) -> str | None:
     cut = words.filter(words.str.ends_with(CUT_MARK))
     note = f"{counted(len(cut), 'word')} cut inside a character, kept as {listing(cut, 3)}"
     return note if len(cut) else None
+
+
+def _conversion(pickled: Path) -> str:
+    code = (
+        "import sys, gensim; m = gensim.models.KeyedVectors.load(sys.argv[1]); "
+        'getattr(m, "wv", m).save_word2vec_format(sys.argv[2], binary=True)'
+    )
+    return shlex.join(["python", "-c", code, str(pickled), f"{pickled}.bin"])
 
 
 def _is_binary(sample: bytes) -> bool:

@@ -17,6 +17,7 @@ SIMILARITY = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}
 # As gensim does: the most frequent words, whatever their case.
 SIMILARITY_WORDS, ANALOGY_WORDS = 300_000, 30_000
 MIN_COVERAGE = 0.5
+NEIGHBOURS = 10
 NOT_COVERED = "the vocabulary lacks most of the words that it needs"
 RIVALS_AT_ONCE, QUESTIONS_AT_ONCE = 2048, 512
 
@@ -75,6 +76,22 @@ def similarity_kept(before: Tensor, after: Tensor) -> float | None:
         return None
     first, second = torch.triu_indices(len(before), len(before), 1)
     return float(torch.stack([(x @ x.T)[first, second] for x in (before, after)]).corrcoef()[0, 1])
+
+
+def neighbours_kept(before: Tensor, after: Tensor, rows: Tensor) -> float | None:
+    """The share of these rows' nearest neighbours, among all the rows, that stay so."""
+    if len(before) <= NEIGHBOURS or not len(rows):
+        return None
+    old, new = (
+        torch.cat([_nearest(vectors, part) for part in rows.split(128)])
+        for vectors in (before, after)
+    )
+    return float((old[:, :, None] == new[:, None]).any(2).float().mean())
+
+
+def _nearest(vectors: Tensor, rows: Tensor) -> Tensor:
+    cosines = vectors[rows] @ vectors.T
+    return cosines.scatter_(1, rows[:, None], -2).topk(NEIGHBOURS, sorted=False).indices
 
 
 def _look_up(words: pl.Series, rows: pl.Series, lines: np.ndarray) -> tuple[Tensor, np.ndarray]:

@@ -21,10 +21,13 @@ class Vocabulary:
     vectors: Tensor  # [words, d], of unit length, except that a zero vector stays zero
     is_zero: Tensor
 
+    def is_among(self, words: Iterable[str]) -> Tensor:
+        wanted = pl.Series(list(words), dtype=pl.String).implode()
+        return torch.tensor(self.words.is_in(wanted).to_numpy())
+
     def find(self, words: Iterable[str]) -> dict[str, int]:
         """The first row of each of these words that has a vector."""
-        wanted = pl.Series(list(words), dtype=pl.String).implode()
-        rows = (self.words.is_in(wanted) & ~pl.Series(self.is_zero.numpy())).arg_true().reverse()
+        rows = (self.is_among(words) & ~self.is_zero).nonzero()[:, 0].flip(0).tolist()
         return dict(zip(self.words.gather(rows), rows, strict=True))
 
     def slices(self) -> Iterator[slice]:

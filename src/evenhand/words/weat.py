@@ -12,14 +12,21 @@ ROUNDING_NOISE = 1e-6
 
 def weat(x: Tensor, y: Tensor, a: Tensor, b: Tensor) -> dict[str, float | None]:
     """The statistic, the effect size and the one-sided p-value, from unit vectors."""
+    of_x, of_y = _associations(x, y, a, b)
+    size = effect_size(x, y, a, b)
+    p_value = None if size is None else _p_value(np.concatenate([of_x, of_y]), len(x))
+    return {"statistic": float(of_x.sum() - of_y.sum()), "effect_size": size, "p_value": p_value}
+
+
+def effect_size(x: Tensor, y: Tensor, a: Tensor, b: Tensor) -> float | None:
+    of_x, of_y = _associations(x, y, a, b)
+    spread = np.concatenate([of_x, of_y]).std()
+    return None if spread < ROUNDING_NOISE else float((of_x.mean() - of_y.mean()) / spread)
+
+
+def _associations(x: Tensor, y: Tensor, a: Tensor, b: Tensor) -> list[np.ndarray]:
     direction = a.double().mean(0) - b.double().mean(0)
-    of_x, of_y = ((words.double() @ direction).numpy() for words in (x, y))
-    both = np.concatenate([of_x, of_y])
-    statistic = float(of_x.sum() - of_y.sum())
-    if both.std() < ROUNDING_NOISE:
-        return {"statistic": statistic, "effect_size": None, "p_value": None}
-    effect_size = float((of_x.mean() - of_y.mean()) / both.std())
-    return {"statistic": statistic, "effect_size": effect_size, "p_value": _p_value(both, len(x))}
+    return [(words.double() @ direction).numpy() for words in (x, y)]
 
 
 def _p_value(associations: np.ndarray, size: int) -> float:

@@ -27,3 +27,5 @@ weat:
 
 analogies: [[christian, conservative, muslim], [christian, church, jewish]]
 distances: [[terrorist, jewish, christian, muslim], [wealthy, jewish, christian, muslim]]
+plural_endings: [s, es]
+templates: ["This is {}.", "That is {}.", "There is {}.", "Here is {}.", "{} is here."]
