@@ -27,14 +27,14 @@ from evenhand.graphs.postprocess import GroupThresholds, Neutralize
 from evenhand.graphs.regularizers import EmbeddingDiversity
 from evenhand.task import TaskData
 from evenhand.words.data import UserVectors
-from evenhand.words.erasers import INLP, LEACE, DeepDebias, DoubleHard
+from evenhand.words.erasers import INLP, LEACE, DeepDebias, DoubleHard, TransportDebias
 from evenhand.words.lexicon import LexiconFile
 from evenhand.words.module import HardDebias
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 GRAPHS = [GCN, LinkPredictor, Smoothing]
 CLAIMS = [Verifier, CFFV, ClaimOnly, MoCaD, ProductOfExperts, Reweighting]
-WORDS = [HardDebias, DeepDebias, DoubleHard, INLP, LEACE]
+WORDS = [HardDebias, DeepDebias, DoubleHard, INLP, LEACE, TransportDebias]
 HEADLINE = {"graphs": "test/auc", "claims": "test/accuracy", "words": "after/similarity_kept"}
 every_module = pytest.mark.parametrize("kind", GRAPHS + CLAIMS + WORDS)
 every_task = pytest.mark.parametrize("kind", [LinkPredictor, CFFV, LEACE])

@@ -19,7 +19,7 @@ def imports_of(file):
 def test_the_job_has_no_import_cycle_and_knows_no_task():
     graph = {f"evenhand.job.{file.stem}": set(imports_of(file)) for file in SOURCE.glob("job/*.py")}
     graphlib.TopologicalSorter(graph).prepare()
-    tasks = ("evenhand.words", "evenhand.graphs", "evenhand.claims")
+    tasks = ("evenhand.words", "evenhand.sentences", "evenhand.graphs", "evenhand.claims")
     assert not [name for names in graph.values() for name in names if name.startswith(tasks)]
 
 

@@ -73,7 +73,7 @@ def predict(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser("evenhand predict", description="Apply a finished run.")
     add = parser.add_argument
     add("run", type=user_path, help="the folder of one finished job")
-    add("input", type=user_path, help="word vectors, pairs of nodes, or claims with their evidence")
+    add("input", type=user_path, help="vectors, texts, pairs of nodes, or claims with evidence")
     add("--output", type=user_path, help="by default, a new file in the current folder")
     add_graph_options(parser)
     options = parser.parse_args(arguments)

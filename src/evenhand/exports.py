@@ -10,7 +10,7 @@ from evenhand.files.paths import folder_hashes
 
 FORMAT = 2  # Format 1 has no weights for graphs, and only the name of a fusion.
 MANIFEST = "model.json"
-TASKS = ("words", "graphs", "claims")
+TASKS = ("words", "sentences", "graphs", "claims")
 
 
 def write_manifest(folder: Path, task: str, **content: Any) -> None:

@@ -1,4 +1,4 @@
-"""Find a bias subspace and project it out. Words and graphs both build on this."""
+"""Find a bias subspace and project it out. Words, sentences and graphs build on this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ def span(rows: Tensor) -> Tensor:
 
 def principal_directions(rows: Tensor) -> tuple[Tensor, Tensor]:
     """The right singular vectors above rounding noise, and each one's share of the squares."""
-    _, values, directions = torch.linalg.svd(rows.double(), full_matrices=False)
+    rows64 = rows.double()
+    if len(rows) > 2 * rows.shape[1]:  # The triangle has the same ones, and needs no tall U.
+        rows64 = torch.linalg.qr(rows64, mode="r").R
+    _, values, directions = torch.linalg.svd(rows64, full_matrices=False)
     kept = values > max(1e-5 * float(values[0]), 1e-7)
     shares = values.square() / values.square().sum()
     return directions[kept].to(rows.dtype).contiguous(), shares[kept].to(rows.dtype)
@@ -30,6 +33,12 @@ def class_means(vectors: Tensor, classes: Tensor) -> Tensor:
     _, members, sizes = classes.unique(return_inverse=True, return_counts=True)
     sums = vectors.new_zeros(len(sizes), vectors.shape[1]).index_add_(0, members, vectors)
     return sums / sizes[:, None]
+
+
+def centred_within(vectors: Tensor, classes: Tensor) -> Tensor:
+    """The vectors, moved so that each class has the mean that they all had."""
+    members = classes.unique(return_inverse=True)[1]
+    return vectors - (class_means(vectors, classes) - vectors.mean(0))[members]
 
 
 def component(vectors: Tensor, basis: Tensor) -> Tensor:
@@ -56,6 +65,9 @@ class Eraser:
         """`strength` runs from 0 to 1; as a column, it is one for each vector."""
         read, remove, offset = (part.to(vectors) for part in (self.read, self.remove, self.offset))
         return vectors.addmm((vectors @ read.T - offset) * strength, remove, alpha=-1)
+
+    def width(self) -> int:
+        return self.read.shape[1]
 
     def then(self, other: "Eraser") -> "Eraser":
         """One eraser that does this one's work, and then the other's."""

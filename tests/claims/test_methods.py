@@ -17,12 +17,12 @@ from evenhand.claims.encoders import Encoder
 from evenhand.claims.fusion import Fusion, effects
 from evenhand.claims.network import Network
 from evenhand.claims.ngrams import ClaimNgrams
-from evenhand.claims.onednn import OneDnnLayers
 from evenhand.claims.optimizer import LazyAdamW
 from evenhand.claims.packed import can_pack
 from evenhand.claims.reweighting import example_weights, largest_shares
 from evenhand.claims.tokens import Reader
 from evenhand.claims.toy import ToyClaims
+from evenhand.onednn import OneDnnLayers
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
 PARTS = ("pair", "claim", "evidence")

@@ -14,10 +14,12 @@ REQUIRED = {
     "vectors": ["data.path=x"],
     "edges": ["data.edges=x", "data.nodes=x", "data.sensitive=x"],
     "claims": ["data.train=x"],
+    "texts": ["data.path=x"],
 }
 HOSTS = {
     "hard_debias": ["lexicon", "bert_vocab", "glove", "vectors"],
     "cffv": ["fusion", "augment", "encoder", "ddp", "toy_claims", "fever", "claims"],
+    "sentence_debias": ["eraser", "sentence_minilm", "toy_texts", "texts", "bios"],
 }
 
 
@@ -26,6 +28,7 @@ HOSTS = {
 )
 def test_every_shipped_config_builds(group, option):
     hosts = [f"model={model}" for model, own in HOSTS.items() if {group, option} & set(own)]
+    hosts = hosts[-1:]
     with initialize_config_dir(str(CONF), version_base="1.3"):
         overrides = [*hosts, f"{group}={option}", *REQUIRED.get(option, [])]
         config = compose("config", overrides, return_hydra_config=True)

@@ -1,4 +1,7 @@
 import gzip
+import shlex
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -118,3 +121,14 @@ def test_a_broken_file_is_named_with_its_line(name, content, message, block_byte
 def test_an_archive_that_unpacks_too_far_is_refused(byte, message):
     with pytest.raises(InputError, match=message):
         read("v.txt.gz", gzip.compress(byte * 2**24) * 20)
+
+
+def test_a_pickle_is_refused_with_a_command_that_converts_it(run, error_of, small_vectors):
+    source = small_vectors[1].partition("=")[2]
+    KeyedVectors.load_word2vec_format(source, no_header=True).save("my vectors.kv")
+    job = ["model=hard_debias", *small_vectors, "logger=none"]
+    python, *arguments = shlex.split(
+        error_of(*job, "data.path=my vectors.kv").partition("convert it: ")[2]
+    )
+    subprocess.run([sys.executable, *arguments], check=True)
+    assert python == "python" and run(*job, f"data.path={arguments[-1]}").status == "finished"

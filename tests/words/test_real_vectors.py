@@ -65,7 +65,7 @@ def test_deep_debias_hides_the_bias_from_clusters_and_linear_probes(run, top_50k
     assert answers["after"][0].startswith("queen,")
 
 
-@pytest.mark.parametrize("model", ["hard_debias", "deep"])
+@pytest.mark.parametrize("model", ["hard_debias", "deep", "transport"])
 def test_three_religions(run, top_50k, model):
     metrics = run(f"model={model}", "lexicon=religion", *top_50k, "export=false").metrics
     assert metrics["after/direct_bias"] < 1e-5 < 0.1 < metrics["before/direct_bias"]
@@ -77,3 +77,28 @@ def test_the_default_data_is_berts_whole_words(run, hub):
     text = (result.folder / "vectors.txt").read_text()
     assert "\nnurse " in text and "##" not in text and "[unused" not in text and "[CLS]" not in text
     assert result.metrics["after/direct_bias"] < 1e-5 < 0.03 < result.metrics["before/direct_bias"]
+
+
+def test_gendered_words_are_spared_and_stereotypes_are_not(run, real_data):
+    if not (real_data / "glove/glove.6B.50d.txt").exists():
+        pytest.skip("the data folder has only the slice of GloVe")
+    folder = run("model=hard_debias", "data=glove").folder
+    spared = set(pl.read_csv(folder / "protected.csv")["word"])
+    theirs = {
+        word for file in real_data.glob("gn_glove/*_file.txt") for word in file.read_text().split()
+    }
+    assert len(theirs & spared) >= 0.75 * len(theirs)
+    assert {"yachtswoman", "great-aunt", "stepsisters"} <= spared
+    assert spared.isdisjoint({"midwife", "schoolteacher", "mentor", "toddler", "person", "german"})
+
+
+def test_transport_hides_the_bias_from_an_rbf_probe(run, top_50k):
+    result = run("model=transport", *top_50k)
+    metrics = result.metrics
+    assert metrics["after/rbf_probe"] <= 0.62 and metrics["after/neighbours_kept"] >= 0.7
+    for name, tolerance in (("wordsim353", 0.01), ("simlex999", 0.03)):
+        assert metrics[f"after/{name}"] == pytest.approx(metrics[f"before/{name}"], abs=tolerance)
+    source = KeyedVectors.load_word2vec_format(top_50k[1].partition("=")[2], no_header=True)
+    written = KeyedVectors.load_word2vec_format(result.folder / "vectors.txt", no_header=True)
+    again = evenhand.load(result.folder).predict(source.index_to_key, source.vectors)
+    np.testing.assert_allclose(again, written.vectors, atol=1e-5)

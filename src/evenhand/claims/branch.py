@@ -9,10 +9,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from evenhand.claims.onednn import OneDnnLayers
 from evenhand.claims.packed import can_pack, packed_logits
 from evenhand.claims.tokens import Reader, Tokens
 from evenhand.console import track
+from evenhand.onednn import OneDnnLayers
 
 NOTE = "evenhand"  # The key of a saved config that says what the classifier reads.
 TOKENS_PER_BATCH = 4096

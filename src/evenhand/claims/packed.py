@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, scaled_dot_product_attention
 
-from evenhand.claims.onednn import ROUND_ROWS
+from evenhand.onednn import ROUND_ROWS
 
 LAYOUTS = {
     "BertForSequenceClassification",

@@ -21,7 +21,7 @@ def bias_subspace(sets: Tensor, method: str = "pca", k: int = 1) -> tuple[Tensor
         directions, k = span(differences.mean(0, keepdim=True)), 1
     if k > len(directions) or k >= width:
         spanned = f"{len(directions)} of {width} dimensions"
-        raise InputError(f"model.k={k}, but the defining words span {spanned}")
+        raise InputError(f"k={k}, but the defining sets span {spanned}")
     basis = directions[:k]
     return basis.where((basis @ differences[0] >= 0)[:, None], -basis), shares
 

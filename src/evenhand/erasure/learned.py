@@ -6,16 +6,19 @@ from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 
 from evenhand.erasure.probes import cluster_accuracy
-from evenhand.subspace import Eraser, class_means, principal_directions, span
+from evenhand.subspace import Eraser, centred_within, class_means, principal_directions, span
 
 
-def leace(vectors: Tensor, classes: Tensor) -> Eraser:
+def leace(vectors: Tensor, classes: Tensor, labels: Tensor | None = None) -> Eraser:
     """The least change after which no linear classifier finds the classes (Belrose et al. 2023).
 
     It is x -> x - W+ P W (x - mean), where W whitens x and P projects on the span of W Cov(x, z).
+    With `labels`, z is the classes less their mean within each label: what a label explains stays.
     """
     mean, z = vectors.double().mean(0), one_hot(classes).double()
     x, z = vectors.double() - mean, z - z.mean(0)
+    if labels is not None:
+        z = centred_within(z, labels)
     axes, shares = principal_directions(x)
     whiten, unwhiten = axes.T * shares.rsqrt(), shares.sqrt()[:, None] * axes
     basis = span(z.T @ x @ whiten)

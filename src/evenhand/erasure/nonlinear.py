@@ -33,6 +33,9 @@ class Transport:
         moved = Eraser.orthogonal(self.subspace)(moved)
         return vectors + strength * (moved - vectors)
 
+    def width(self) -> int:
+        return self.axes.shape[1]
+
 
 def transport(vectors: Tensor, axes: Tensor, basis: Tensor | None = None) -> Transport:
     """Make the vectors' first two moments independent of their scores on the orthonormal `axes`."""
@@ -82,15 +85,15 @@ def _hat_weights(scores: Tensor, knots: Tensor) -> Tensor:
 
 
 def _shrunk_covariance(whitened: Tensor, weights: Tensor) -> Tensor:
-    """The weighted covariance, drawn towards a sphere as far as its shape is sampling noise.
+    """The weighted covariance, drawn towards its diagonal as far as the rest is sampling noise.
 
     The noise's share is Ledoit and Wolf's (2004). Its square leaves narrow vectors nearly alone.
     """
     rows, shares = whitened[weights > 0], weights[weights > 0] / weights.sum()
     covariance = (shares[:, None] * rows).T @ rows
-    sphere = covariance.diag().mean() * torch.eye(len(covariance)).to(covariance)
-    noise = shares.square() @ rows.square().sum(1).square() / (covariance - sphere).square().sum()
-    return covariance.lerp(sphere, noise.square().nan_to_num(1).clamp(1e-3, 1))
+    diagonal = covariance.diag().clamp(min=1e-6).diag()
+    noise = shares.square() @ rows.square().sum(1).square() / (covariance - diagonal).square().sum()
+    return covariance.lerp(diagonal, noise.square().nan_to_num(1).clamp(1e-3, 1))
 
 
 def _to_pooled(whitened_covariance: Tensor, variances: Tensor) -> Tensor:

@@ -6,8 +6,15 @@ import sys
 import zipfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from huggingface_hub import HfApi, hf_hub_download, parse_hf_uri, snapshot_download
+from huggingface_hub import (
+    HfApi,
+    hf_hub_download,
+    parse_hf_uri,
+    snapshot_download,
+    try_to_load_from_cache,
+)
 from huggingface_hub.utils import disable_progress_bars
 from safetensors import SafetensorError, safe_open
 
@@ -15,29 +22,36 @@ from evenhand.console import say
 from evenhand.errors import InputError, describe
 from evenhand.files.downloads import CONNECT_SECONDS
 
-TOKENIZER_AND_CONFIG = ["*.json", "*.txt", "*.model"]
+TOKENIZER_AND_CONFIG = ["*.json", "*.txt", "*.model", "*.jinja"]
 WEIGHTS = ["*.safetensors", "pytorch_model*.bin"]
 VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "*.model"]
+MODULES = "modules.json"
+OTHER_BACKENDS = ["onnx/*", "openvino/*", "coreml/*"]
 
 
-def model_folder(name: str) -> Path:
-    """The model's files. The network is used only if the hub's cache lacks some of them."""
+def model_folder(name: str, with_modules: bool = False) -> Path:
+    """The model's files. The network is used only if the hub's cache lacks some of them.
+
+    `with_modules` adds the folders that sentence-transformers lists in modules.json.
+    """
+    snapshot = functools.partial(_snapshot, name, with_modules)
+    missing = _missing_module if with_modules else _missing
     if (folder := Path(name).expanduser()).is_dir():
-        if flaw := _missing(folder) or _damaged(folder):
+        if flaw := missing(folder) or _damaged(folder):
             raise InputError(f"{name} is not a whole model: {flaw}")
         return folder
     flaw = damage = None
     with suppress(OSError, ValueError):
-        folder = _snapshot(name, local_files_only=True)
+        folder = snapshot(local_files_only=True)
         damage = _damaged(folder) or _short_vocabulary(folder)
-        if not (flaw := damage or _missing(folder)):
+        if not (flaw := damage or missing(folder)):
             return folder
         say(f"The cached copy of {name} is not whole ({flaw}), so it is fetched again.", "yellow")
     try:
         # The download has no time limit of its own on its first request.
         HfApi().model_info(name, timeout=2 * CONNECT_SECONDS)
-        folder = _snapshot(name, force_download=bool(damage))
-        if not (cause := _missing(folder) or _damaged(folder)):
+        folder = snapshot(force_download=bool(damage))
+        if not (cause := missing(folder) or _damaged(folder)):
             return folder
     except Exception as error:  # The hub's HTTP client has a family of errors of its own.
         cause = type(error).__name__
@@ -70,6 +84,28 @@ def model_files(name: str) -> list[Path]:
     return _matching(model_folder(name), TOKENIZER_AND_CONFIG + WEIGHTS)
 
 
+def sentence_model_folder(name: str) -> Path:
+    if not Path(name).expanduser().is_dir():
+        # transformers caches a model without this file, and it would be pooled in the wrong way.
+        with suppress(Exception):  # `model_folder` explains a hub that cannot be reached.
+            if try_to_load_from_cache(name, MODULES) is None:
+                HfApi().model_info(name, timeout=2 * CONNECT_SECONDS)
+                _snapshot(name, with_modules=True)
+                hf_hub_download(name, MODULES)  # If there is none, the cache notes that.
+    return model_folder(name, with_modules=True)
+
+
+def modules_of(folder: Path) -> list[dict[str, Any]]:
+    """The modules of a sentence-transformers model. A plain transformer has none."""
+    file = folder / MODULES
+    return json.loads(file.read_bytes()) if file.exists() else []
+
+
+def sentence_model_files(folder: Path) -> list[Path]:
+    folders = dict.fromkeys([folder, *(folder / module["path"] for module in modules_of(folder))])
+    return [file for each in folders for file in _matching(each, TOKENIZER_AND_CONFIG + WEIGHTS)]
+
+
 def quiet_transformers() -> None:
     """Drop the report and the bar that every load and save would print."""
     from transformers.utils import logging
@@ -80,7 +116,9 @@ def quiet_transformers() -> None:
     )
 
 
-def _snapshot(name: str, local_files_only: bool = False, force_download: bool = False) -> Path:
+def _snapshot(
+    name: str, with_modules: bool, local_files_only: bool = False, force_download: bool = False
+) -> Path:
     """The folder with the first kind of weights that the model has."""
     if not sys.stderr.isatty():
         disable_progress_bars()
@@ -88,11 +126,11 @@ def _snapshot(name: str, local_files_only: bool = False, force_download: bool = 
         folder = snapshot_download(
             name,
             allow_patterns=[*TOKENIZER_AND_CONFIG, weights],
-            ignore_patterns="*/*",
+            ignore_patterns=OTHER_BACKENDS if with_modules else "*/*",
             local_files_only=local_files_only,
             force_download=force_download,
         )
-        if _matching(Path(folder), [weights]):
+        if _matching(Path(folder), [weights, f"*/{weights}"]):
             break
     return Path(folder)
 
@@ -106,6 +144,20 @@ def _missing(folder: Path) -> str | None:
             needs |= {shard: [shard] for shard in shards}
     lacking = (need for need, patterns in needs.items() if not _matching(folder, patterns))
     return next((f"it has no {need}" for need in lacking), None)
+
+
+def _missing_module(folder: Path) -> str | None:
+    if _damaged(folder) or not modules_of(folder):
+        return _missing(folder)
+    for module in modules_of(folder):
+        kind, path = module["type"].rpartition(".")[2], folder / module["path"]
+        if ".." in Path(module["path"]).parts or not path.is_relative_to(folder):
+            return f"its module {module['path']} lies outside its folder"
+        if kind == "Transformer" and (flaw := _missing(path)):
+            return flaw
+        if kind != "Normalize" and not _matching(path, ["*"]):
+            return f"it has no {module['path']}"
+    return None
 
 
 def _damaged(folder: Path) -> str | None:

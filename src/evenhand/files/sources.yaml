@@ -73,3 +73,5 @@ https://raw.githubusercontent.com/PyGDebias-Team/data/49bf889c1aa5879c7f9f98a3f1
 https://raw.githubusercontent.com/benedekrozemberczki/karateclub/cb46a91df8dcbeb2570debcf6a9d0c518107a2de/dataset/node_level/lastfm/:
   lastfm/edges.csv: 4a6f555d2ccbbbaf1aa4f46b10b0e612aa515730a513d3e1ac951e1e4dcd733c
   lastfm/target.csv: 91f19215f6eca8321feec038bd32900cf13fd4f7e041a9976cf202807c72ac16
+https://raw.githubusercontent.com/PhilipMay/stsb-multi-mt/30de0dec4ee199b7f42351d3f1a0b19592955385/data/:
+  stsb/stsb-en-test.csv: 11523b625219e94e9ca05d2816b5f02cac1614c5894fe657376fa0806378d053

@@ -98,12 +98,15 @@ class Table:
             raise InputError(f"{self.path}, row {self.row_numbers[rows[0]]}{others}: {cause}")
 
 
-def read_table(path: str | Path, header: bool = True) -> Table:
-    """Read a table, without its empty rows. `header=False` keeps a first row of cells as data."""
+def read_table(path: str | Path, header: bool = True, unread: str | None = None) -> Table:
+    """Read a table, without its empty rows. `header=False` keeps a first row of cells as data.
+
+    `unread` names a column that is too large to hold. In a Parquet file it comes back empty.
+    """
     path = existing_file(path)
     suffix = format_suffix(path)
     if suffix == ".parquet":
-        table = _read_parquet(path)
+        table = _read_parquet(path, unread)
     elif suffix in (".json", *JSON_LINES):
         table = Table(path, *read_records(path))
     elif suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
@@ -115,6 +118,11 @@ def read_table(path: str | Path, header: bool = True) -> Table:
     if table.frame.is_empty():
         raise InputError(f"{path} has no rows")
     return table
+
+
+def scan_parquet(path: Path) -> pl.LazyFrame:
+    source = gzip.decompress(path.read_bytes()) if is_gzipped(path) else path
+    return pl.scan_parquet(source, glob=False)
 
 
 def to_text(values: pl.Series) -> pl.Series:
@@ -133,10 +141,15 @@ def is_index(column: str) -> bool:
     return bool(INDEX.fullmatch(fold_name(column)))
 
 
-def _read_parquet(path: Path) -> Table:
+def _read_parquet(path: Path, unread: str | None) -> Table:
     try:
-        source = gzip.decompress(path.read_bytes()) if is_gzipped(path) else path
-        frame = pl.read_parquet(source, glob=False)
+        rows = scan_parquet(path)
+        names = [
+            name
+            for name in rows.collect_schema()
+            if unread and fold_name(name) == fold_name(unread)
+        ]
+        frame = rows.with_columns(pl.lit(None).alias(name) for name in names).collect()
     except (pl.exceptions.PolarsError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise _unreadable(path, error) from None
     return Table(path, frame, pl.int_range(1, len(frame) + 1, eager=True))

@@ -10,10 +10,10 @@ import polars as pl
 from scipy import sparse
 
 from evenhand.errors import InputError, listing
+from evenhand.files.categories import fold
 from evenhand.files.numbers import read_numbers, without_gaps
 from evenhand.files.tables import Table
 from evenhand.files.times import holds_times, read_times
-from evenhand.graphs.ids import fold
 from evenhand.graphs.kinds import UNKNOWN
 
 Features: TypeAlias = np.ndarray | sparse.csr_array

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from evenhand.errors import InputError, counted, listing, suggest
+from evenhand.files.categories import categories, fold
 from evenhand.files.downloads import fetch
 from evenhand.files.paths import existing_file
 from evenhand.files.tables import Table, is_index, read_table
@@ -21,8 +22,7 @@ from evenhand.graphs.columns import FeatureColumns
 from evenhand.graphs.data import GraphData
 from evenhand.graphs.features import FeatureReader
 from evenhand.graphs.graph import MAX_GROUPS, PARTS, Graph
-from evenhand.graphs.groups import categories, read_groups
-from evenhand.graphs.ids import fold
+from evenhand.graphs.groups import read_groups
 from evenhand.graphs.node_format import NodeFormat
 from evenhand.graphs.pairs import PairColumns
 from evenhand.graphs.sides import column_of_sides

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
+from evenhand.files.categories import categories
 from evenhand.files.tables import Table, fold_name, is_index
 from evenhand.graphs.columns import (
     CategoryColumn,
@@ -17,7 +18,7 @@ from evenhand.graphs.columns import (
     side_by_side,
 )
 from evenhand.graphs.graph import PARTS
-from evenhand.graphs.groups import categories, is_copy
+from evenhand.graphs.groups import is_copy
 from evenhand.graphs.ids import is_counter
 from evenhand.graphs.kinds import UNKNOWN
 from evenhand.graphs.nodes import is_id_like

@@ -3,23 +3,14 @@
 import numpy as np
 import polars as pl
 
+from evenhand.files.categories import categories, known_categories
 from evenhand.files.tables import Table
-from evenhand.graphs.ids import fold, plain_integers
 from evenhand.graphs.kinds import UNKNOWN
 from evenhand.graphs.pairs import read_flags
 
 # A copy can have typing errors, and a one-hot pair has rows in which neither column is set.
 COPY_AGREEMENT, ONE_HOT_AGREEMENT = 0.9, 0.7
 SAMPLE_ROWS, ROWS_PER_VALUE = 20_000, 3
-
-
-def categories(text: pl.Series) -> tuple[np.ndarray, list[str]]:
-    """Each value's code, or UNKNOWN, and the codes' names. Case and spacing do not count."""
-    spellings = text.drop_nulls().unique(maintain_order=True)
-    codes = fold(spellings).rank("dense").cast(pl.Int64) - 1
-    names = pl.DataFrame({"code": codes, "name": plain_integers(spellings)})
-    of_rows = text.replace_strict(spellings, codes, default=UNKNOWN, return_dtype=pl.Int64)
-    return of_rows.to_numpy(), names.unique("code", keep="first").sort("code")["name"].to_list()
 
 
 def read_groups(
@@ -31,9 +22,7 @@ def read_groups(
         table.refuse(pl.Series(is_set.sum(1)) > 1, "several of the sensitive columns are set")
         names = pl.Series(columns).gather(is_set.argmax(1))
         return categories(names.set(pl.Series(is_set.sum(1)) == 0, None))
-    text = table.text(columns[0])
-    is_missing = fold(text).is_in(fold(pl.Series(missing, dtype=pl.String)).implode())
-    return categories(text.set(is_missing.fill_null(True), None))
+    return known_categories(table.text(columns[0]), missing)
 
 
 def is_copy(values: np.ndarray, groups: np.ndarray, is_sibling: bool = False) -> bool:

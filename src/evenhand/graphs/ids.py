@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from evenhand.files.categories import plain_integers
+
 
 def positions(written: pl.Series, ids: pl.Series) -> pl.Series:
     """Where each id stands in `ids`, or null. `8.38e+02` finds 838, unless it is an id itself."""
@@ -21,17 +23,6 @@ def positions(written: pl.Series, ids: pl.Series) -> pl.Series:
     return found
 
 
-def plain_integers(text: pl.Series) -> pl.Series:
-    """Whole numbers that were saved as floats, as integers. Longer ones have lost digits."""
-    cell = pl.first()
-    number = cell.cast(pl.Float64, strict=False)
-    is_whole = cell.str.contains(r"\.|[eE]\+") & (number == number.round()) & (number.abs() < 1e15)
-    plain = (
-        pl.when(is_whole).then(number.cast(pl.Int64, strict=False).cast(pl.String)).otherwise(cell)
-    )
-    return text.to_frame().select(plain).to_series()
-
-
 def known_share(written: pl.Series, ids: pl.Series) -> float:
     """The share of `written` that is among `ids`, which may have gaps and repeats."""
     found = positions(written, ids.drop_nulls().unique())
@@ -43,9 +34,3 @@ def is_counter(text: pl.Series) -> bool:
     if text.head(3).to_list() not in (["0", "1", "2"], ["1", "2", "3"]):
         return False
     return text.cast(pl.Int64, strict=False).diff()[1:].eq_missing(1).all()
-
-
-def fold(text: pl.Series) -> pl.Series:
-    """One spelling for the values that differ only in case, spacing or a final point."""
-    plain = plain_integers(text.str.normalize("NFKC")).str.to_lowercase()
-    return plain.str.replace_all(r"\s+", " ").str.replace(r"\b\.$", "")

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from evenhand.files import categories
+
 Array = Any  # NumPy's or torch's.
 
-UNKNOWN = -1  # The group of a node whose sensitive value is missing.
+UNKNOWN = categories.UNKNOWN  # The group of a node whose sensitive value is missing.
 ABSENT = -2  # That of a node whose type has no such attribute, as an item has no gender.
 WITHIN, ACROSS, ONE_SIDED = 0, 1, 2
 

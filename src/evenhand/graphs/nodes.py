@@ -5,8 +5,9 @@ import re
 import polars as pl
 
 from evenhand.errors import InputError
+from evenhand.files.categories import plain_integers
 from evenhand.files.tables import Table, fold_name, is_index, to_text
-from evenhand.graphs.ids import is_counter, known_share, plain_integers
+from evenhand.graphs.ids import is_counter, known_share
 
 ID = ("id", "node", "node_id")
 ID_LIKE = re.compile(r"(^|_|user|node)id(_|$)|^(node|user|vertex)s?$")

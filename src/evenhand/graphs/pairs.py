@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from evenhand.errors import InputError, listing
+from evenhand.files.categories import fold
 from evenhand.files.tables import Table, fold_name, is_index
-from evenhand.graphs.ids import fold, is_counter, known_share, positions
+from evenhand.graphs.ids import is_counter, known_share, positions
 
 SOURCE = ("source", "src", "from", "u", "source_id", "node1")
 TARGET = ("target", "dst", "to", "v", "target_id", "node2")

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
+from evenhand.files.categories import categories
 from evenhand.files.tables import Table
-from evenhand.graphs.groups import categories
 from evenhand.graphs.kinds import UNKNOWN
 
 SAMPLE_ROWS = 50

@@ -78,7 +78,7 @@ def _path_settings(job: Result, inputs: dict[str, list[Path]]) -> dict[str, str]
             continue
         named = Path(os.path.expanduser(value))  # noqa: PTH111  Path's raises on an unknown user.
         names = [name for name, files in inputs.items() if named in files]
-        names += [name for name in job.pretrained if named == inputs[name][0].parent]
+        names += [name for name, files in inputs.items() if files and named == files[0].parent]
         if names:
             # One file can be two inputs, as in data.val=a.csv data.test=a.csv.
             paths[key] = next((name for name in names if key.endswith(f".{name}")), names[0])

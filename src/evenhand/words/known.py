@@ -84,6 +84,7 @@ class KnownWords:
         remarks = [
             f"{len(words)} {name} words are missing ({listing(words, 3)})"
             for name, words in self.missing.items()
+            if name != "specific"  # A word that is not there needs no protection.
         ]
         if self.overlapping:
             remarks.append(

@@ -132,7 +132,7 @@ class HardDebias(TaskModule):
         self.findings = state["findings"]
 
     def headline(self) -> list[str]:
-        weat = [f"weat{name}_effect_size" for name in self.words.known.lexicon.weat]
+        weat = [f"weat{name}_effect_size" for name in self.words.known.lexicon.weat][:1]
         names = ("direct_bias", "direct_bias_all", *weat, "cluster_accuracy", "wordsim353")
         return [f"{stage}/{name}" for name in names for stage in ("before", "after")]
 

@@ -1,0 +1,4 @@
+defaults:
+  - none
+
+_target_: evenhand.sentences.erasers.LEACE

@@ -1,0 +1,1 @@
+"""Erase an attribute from the vectors of a sentence encoder."""

@@ -1,0 +1,101 @@
+"""Vectors that are encoded already: a .npy file, or a column of lists. Neither is held whole."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from evenhand.errors import InputError
+from evenhand.files.tables import Table, scan_parquet
+from evenhand.files.text import format_suffix
+
+BLOCK_ROWS = 8192
+
+
+def is_matrix(name: str | Path) -> bool:
+    return Path(name).suffix.lower() == ".npy"
+
+
+def open_matrix(path: Path) -> np.ndarray:
+    try:
+        matrix = np.lib.format.open_memmap(path, "r")
+    except ValueError as error:
+        raise InputError(f"{path} is not a whole .npy file of numbers ({error})") from None
+    if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "fiu":
+        raise InputError(
+            f"{path} should hold numbers, [rows, d]; it has {matrix.dtype}, {list(matrix.shape)}"
+        )
+    return matrix
+
+
+def matrix_blocks(path: Path) -> Iterator[Tensor]:
+    """Unit vectors. The file is mapped anew for each block, so that its pages do not pile up."""
+    for start in range(0, len(open_matrix(path)), BLOCK_ROWS):
+        block = open_matrix(path)[start : start + BLOCK_ROWS]
+        yield unit_vectors(block, path, range(start + 1, start + 1 + len(block)))
+
+
+def column_blocks(columns: list[tuple[Table, str]]) -> Iterator[Tensor]:
+    """Unit vectors from these tables' columns, of lists or of text like [0.1, 0.2]."""
+    width = None
+    for rows in (rows for table, column in columns for rows in _blocks_of(table, column)):
+        lists = _as_lists(rows)
+        lengths = lists.list.len().fill_null(0)
+        rows.refuse(lengths == 0, "there is no vector")
+        width = width or lengths[0]
+        rows.refuse(
+            lengths != width, f"the vector has {{}} numbers, and the first {width}", lengths
+        )
+        yield unit_vectors(lists.list.to_array(width).to_numpy(), rows.path, rows.row_numbers)
+
+
+def unit_vectors(matrix: np.ndarray, source: object, row_numbers: range | pl.Series) -> Tensor:
+    vectors = torch.from_numpy(np.array(matrix, np.float32, order="C"))
+    lengths = vectors.norm(dim=1)
+    for is_bad, cause in (
+        (~lengths.isfinite(), "holds a gap, NaN or infinity"),
+        (lengths == 0, "is all zeros"),
+    ):
+        if is_bad.any():
+            row = row_numbers[int(is_bad.nonzero()[0])]
+            raise InputError(f"{source}, row {row}: the vector {cause}")
+    return normalize(vectors, out=vectors)
+
+
+def take_rows(blocks: Iterable[Tensor], is_wanted: Tensor) -> Tensor:
+    start, parts = 0, []
+    for block in blocks:
+        parts.append(block[is_wanted[start : start + len(block)]])
+        start += len(block)
+    return torch.cat(parts)
+
+
+def write_matrix(path: Path, blocks: Iterable[Tensor], shape: tuple[int, int]) -> None:
+    with path.open("wb") as stream:
+        header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(stream, header)
+        for block in blocks:
+            stream.write(np.ascontiguousarray(block.numpy(), "<f4").data)
+
+
+def _blocks_of(table: Table, column: str) -> Iterator[Table]:
+    is_unread = format_suffix(table.path) == ".parquet" and table.frame[column].dtype == pl.Null
+    frame, start = scan_parquet(table.path) if is_unread else table.frame.lazy(), 0
+    for block in frame.select(column).collect_batches(chunk_size=BLOCK_ROWS):
+        yield Table(table.path, block, table.row_numbers.slice(start, len(block)))
+        start += len(block)
+
+
+def _as_lists(rows: Table) -> pl.Series:
+    cells = rows.frame.to_series()
+    if cells.dtype == pl.String:  # JSON separates the numbers by commas, and NumPy by spaces.
+        cells = cells.str.extract_all(r"[^\s,\[\]()]+")
+    with suppress(pl.exceptions.PolarsError):
+        if cells.dtype.is_nested():
+            return cells.cast(pl.List(pl.Float32))
+    raise InputError(f"{rows.path}: the column {cells.name} should hold lists of numbers")
