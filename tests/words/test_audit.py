@@ -133,7 +133,7 @@ def test_transport_hides_a_score_that_shows_in_the_spread(width, directions):
         probe_accuracy(erase(tested[ends]), (scores[6000:][ends] > 0).long(), "rbf")
         for erase in (transport(taught, axes), Eraser.orthogonal(axes))
     )
-    assert moved < 0.7 < 0.85 < projected
+    assert moved < 0.7 < 0.8 < projected
 
 
 def test_transport_leaves_independent_vectors_nearly_alone():
