@@ -14,6 +14,7 @@ from evenhand.sentences import tables
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_ROWS", 700)
+    monkeypatch.setattr(reading, "ROWS_READ", 1500)
 
 
 def test_vectors_read_alike_however_they_are_saved(run, ready, planted):

@@ -14,7 +14,7 @@ from evenhand.errors import InputError
 from evenhand.files.tables import Table, scan_parquet
 from evenhand.files.text import format_suffix
 
-BLOCK_ROWS = 8192
+BLOCK_ROWS, ROWS_READ = 8192, 131_072
 
 
 def is_matrix(name: str | Path) -> bool:
@@ -85,10 +85,13 @@ def write_matrix(path: Path, blocks: Iterable[Tensor], shape: tuple[int, int]) -
 
 def _blocks_of(table: Table, column: str) -> Iterator[Table]:
     is_unread = format_suffix(table.path) == ".parquet" and table.frame[column].dtype == pl.Null
-    frame, start = scan_parquet(table.path) if is_unread else table.frame.lazy(), 0
-    for block in frame.select(column).collect_batches(chunk_size=BLOCK_ROWS):
-        yield Table(table.path, block, table.row_numbers.slice(start, len(block)))
-        start += len(block)
+    cells = (scan_parquet(table.path) if is_unread else table.frame.lazy()).select(column)
+    for start in range(0, len(table.frame), ROWS_READ):
+        # Polars' own batches read several row groups ahead, which can be the whole file.
+        part = cells.slice(start, ROWS_READ).collect()
+        for number, block in enumerate(part.iter_slices(BLOCK_ROWS)):
+            row_numbers = table.row_numbers.slice(start + number * BLOCK_ROWS, len(block))
+            yield Table(table.path, block, row_numbers)
 
 
 def _as_lists(rows: Table) -> pl.Series:

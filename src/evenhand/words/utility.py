@@ -96,8 +96,10 @@ def _nearest(vectors: Tensor, rows: Tensor) -> Tensor:
 
 def _look_up(words: pl.Series, rows: pl.Series, lines: np.ndarray) -> tuple[Tensor, np.ndarray]:
     """The rows of the lines whose words are all known, and which lines those are."""
-    found = pl.Series(lines.flatten()).replace_strict(
-        words, rows, default=-1, return_dtype=pl.Int64
+    wanted = pl.Series(lines.flatten().tolist())
+    is_wanted = words.is_in(wanted.unique().implode())  # A small table is far quicker to hash.
+    found = wanted.replace_strict(
+        words.filter(is_wanted), rows.filter(is_wanted), default=-1, return_dtype=pl.Int64
     )
     table = found.to_numpy().reshape(lines.shape)
     is_known = table.min(1) >= 0

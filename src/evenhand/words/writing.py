@@ -32,7 +32,9 @@ def _write_text(stream: IO[bytes], block: Block) -> None:
     frame = pl.from_numpy(vectors, orient="row").insert_column(0, words.alias("word"))
     # Given a gzip stream, polars would write to the file beneath it.
     buffer = io.BytesIO()
-    frame.write_csv(buffer, include_header=False, separator=" ", quote_style="never")
+    frame.write_csv(
+        buffer, include_header=False, separator=" ", quote_style="never", batch_size=8192
+    )
     stream.write(buffer.getbuffer())
 
 
