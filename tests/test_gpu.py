@@ -19,6 +19,7 @@ from evenhand.graphs.gfame import LinkPredictor
 from evenhand.graphs.module import Smoothing
 from evenhand.graphs.postprocess import GroupThresholds, Neutralize, Rerank
 from evenhand.graphs.regularizers import EmbeddingDiversity, ExpertDiversity, LayerDiversity
+from evenhand.sentences.encoder import SentenceEncoder
 from evenhand.words.data import UserVectors
 from evenhand.words.erasers import LEACE
 from evenhand.words.lexicon import LexiconFile
@@ -103,3 +104,9 @@ def test_words(small_vectors):
     path, lexicon = (word.partition("=")[2] for word in small_vectors[1:])
     data = UserVectors(path=path, lexicon=LexiconFile(path=lexicon))
     assert fit_and_compare(LEACE(), data, max_epochs=1)["after/linear_probe"] < 0.65
+
+
+def test_sentence_vectors(small_encoder):
+    texts = ["the door is red", "only a car is in paris", "oslo"]
+    vectors = [SentenceEncoder(str(small_encoder), device=d).encode(texts) for d in (DEVICE, "cpu")]
+    torch.testing.assert_close(*vectors, atol=1e-4, rtol=1e-4)
