@@ -61,12 +61,18 @@ def compare(arguments: list[str]) -> None:
     )
     add("--baseline", help="the row to subtract, as in model=gcn or 'model=cffv fusion=sum'")
     add("--metrics", help="names separated by commas, in place of the headline metrics")
-    add("--output", type=user_path, help="a folder for the CSV, Markdown, LaTeX and HTML files")
+    add("--output", type=user_path, help="a folder for the tables, the figures and the report")
+    add("--x", metavar="METRIC", help="the figures' horizontal axis; by default fairness")
+    add("--y", metavar="METRIC", help="their vertical axis; by default utility")
     options = parser.parse_intermixed_args(arguments)
+    if (options.x or options.y) and not options.output:
+        raise InputError("--x and --y are the axes of the figures, which need --output DIR")
     from evenhand.compare import compare_folders
 
     metrics = options.metrics.split(",") if options.metrics else None
-    compare_folders(options.folders, options.output, options.baseline, metrics)
+    compare_folders(
+        options.folders, options.output, options.baseline, metrics, options.x, options.y
+    )
 
 
 def predict(arguments: list[str]) -> None:

@@ -100,7 +100,7 @@ def test_users_text_stays_text_in_every_format():
     page, tags, shown = HTMLParser(), [], []
     page.handle_starttag, page.handle_data = lambda tag, _: tags.append(tag), shown.append
     page.feed(Path("out/report.html").read_text())
-    assert text in shown and "script" not in tags and "img" in tags
+    assert f"note={text}" in shown and "script" not in tags and "img" in tags
     assert r"=\<script\>a\|b_c%\\input{x}" in Path("out/graphs.md").read_text()
     assert r"b\_c\%\textbackslash{}input\{x\}" in Path("out/graphs.tex").read_text()
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evenhand.compare.outputs import REPORT, file_names
 from evenhand.compare.runs import find_runs
-from evenhand.compare.table import Comparison, comparisons
+from evenhand.compare.table import Comparison, comparisons, require_metrics
 from evenhand.console import print_table, say
 from evenhand.files.outputs import OutputFolder
 
@@ -15,9 +15,15 @@ def compare_folders(
     output: Path | None = None,
     baseline: str | None = None,
     metrics: list[str] | None = None,
+    x: str | None = None,
+    y: str | None = None,
 ) -> list[Comparison]:
-    """Print a table for each task, and write them in every format if `output` names a folder."""
+    """Print a table for each task, and write them in every format if `output` names a folder.
+
+    `x` and `y` are the metrics on the figures' axes, by default each task's fairness and utility.
+    """
     finished, problems = find_runs(folders)
+    require_metrics([*(metrics or []), *filter(None, (x, y))], finished)
     tables = comparisons(finished, metrics, baseline)
     outputs = OutputFolder(output, "compare") if output else None
     if outputs:
@@ -30,6 +36,6 @@ def compare_folders(
         from evenhand.compare.formats import write_all
 
         with outputs.staging() as staged:
-            write_all(tables, problems, staged)
+            write_all(tables, problems, (x, y), staged, outputs.path)
         say(f"Tables and report: {outputs.path / REPORT}")
     return tables

@@ -1,35 +1,38 @@
-"""A comparison as CSV, Markdown, LaTeX and one HTML page. In each, the user's text stays text."""
+"""A comparison in every format. In each, the user's text stays text."""
 
-import base64
 import re
 from pathlib import Path
-from typing import Any
 
 import polars as pl
-from jinja2 import Template
 
-from evenhand.compare.outputs import REPORT, file_name
-from evenhand.compare.plots import tradeoff_svg
+from evenhand.compare.latex import latex
+from evenhand.compare.outputs import FIGURES, REPORT, file_name
+from evenhand.compare.paper import Paper
+from evenhand.compare.plots import ChosenAxes, save_plot
+from evenhand.compare.report import report
 from evenhand.compare.runs import Problem
 from evenhand.compare.table import Comparison
+from evenhand.console import say
 from evenhand.files.table_writing import write_table
 
 MOST_PLOTS = 12
-LATEX = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "},
-    **{"±": r"$\pm$", "Δ": r"$\Delta$", "*": "{*}", "[": "{[}", "]": "{]}"},
-}
 
 
-def write_all(tables: list[Comparison], problems: list[Problem], folder: Path) -> None:
-    (folder / REPORT).write_text(html(tables, problems), encoding="utf-8")
+def write_all(
+    tables: list[Comparison], problems: list[Problem], axes: ChosenAxes, folder: Path, home: Path
+) -> None:
+    """The files are written to `folder`, and will be read in `home`."""
+    (folder / FIGURES).mkdir()
+    sections = []
     for table in tables:
+        paper = Paper.of(table)
         records = pl.DataFrame(table.records(), infer_schema_length=None)
         write_table(records, folder / file_name(table.task, ".csv"))
-        for suffix, text in ((".md", markdown(table)), (".tex", latex(table))):
+        for suffix, text in ((".md", markdown(table)), (".tex", latex(paper))):
             (folder / file_name(table.task, suffix)).write_text(text, encoding="utf-8")
+        sections.append((paper, _save_plots(paper, axes, folder / FIGURES)))
+    page = report(sections, problems, home)
+    (folder / REPORT).write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
 def markdown(table: Comparison) -> str:
@@ -42,31 +45,18 @@ def markdown(table: Comparison) -> str:
     return "\n".join([escape(table.caption()), "", *lines, ""])
 
 
-def latex(table: Comparison) -> str:
-    escapes = str.maketrans(LATEX)
-    header, *rows = (
-        " & ".join(cell.translate(escapes) for cell in row) + r" \\"
-        for row in [table.header(), *table.cells()]
-    )
-    return "\n".join([
-        r"\begin{table}",
-        rf"\caption{{{table.caption().translate(escapes)}}}",
-        rf"\begin{{tabular}}{{{'l' * len(table.header())}}}",
-        *[r"\hline", header, r"\hline", *rows, r"\hline"],
-        r"\end{tabular}",
-        "\\end{table}\n",
-    ])  # fmt: skip
-
-
-def html(tables: list[Comparison], problems: list[Problem]) -> str:
-    template = Template(Path(__file__).with_name("report.html").read_text("utf-8"), autoescape=True)
-    return template.render(sections=[(table, _plots(table)) for table in tables], problems=problems)
-
-
-def _plots(table: Comparison) -> list[dict[str, Any]]:
-    numbers = {id(row): number for number, row in enumerate(table.rows, 1)}
-    return [
-        {"data": rows[0].labels["data"], "svg": base64.b64encode(svg).decode()}
-        for rows in table.by_data()[:MOST_PLOTS]
-        if (svg := tradeoff_svg(rows, [numbers[id(row)] for row in rows]))
-    ]
+def _save_plots(paper: Paper, axes: ChosenAxes, folder: Path) -> dict[str, Path]:
+    """The PNG of each data set that has one."""
+    task, plots = paper.table.task, {}
+    for number, data in enumerate(paper.data_sets[:MOST_PLOTS], 1):
+        # Plain ASCII, for LaTeX's sake.
+        stem = "_".join(re.findall("[a-z0-9]+", f"{task} {data.name}".lower()))[:100]
+        png = folder / f"{stem}.png"
+        png = png.with_stem(f"{stem}-{number}") if png.exists() else png
+        if save_plot(data, axes, png):
+            plots[data.name] = png
+        elif any(axes):
+            say(f"{data.name} has no figure, since no row has a value for both axes.")
+    if len(paper.data_sets) > MOST_PLOTS:
+        say(f"{task}: only the first {MOST_PLOTS} data sets have a figure.")
+    return plots

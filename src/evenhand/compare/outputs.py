@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 
 REPORT = "report.html"
+# The folder is replaced as a whole, so no figure of an earlier comparison stays.
+FIGURES = "report_figures"
 
 
 def file_name(task: str, suffix: str) -> str:
@@ -12,4 +14,4 @@ def file_name(task: str, suffix: str) -> str:
 
 def file_names(tasks: Iterable[str]) -> list[str]:
     suffixes = (".csv", ".md", ".tex")
-    return [REPORT, *(file_name(task, suffix) for task in tasks for suffix in suffixes)]
+    return [REPORT, FIGURES, *(file_name(task, suffix) for task in tasks for suffix in suffixes)]

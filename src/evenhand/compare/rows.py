@@ -1,8 +1,10 @@
 """A row of a table: the runs that differ only in their seed, and what sets it apart."""
 
 import json
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from evenhand.compare.statistics import Difference, Summary
@@ -19,6 +21,7 @@ class Row:
     first: Result
     settings: dict[str, Any]
     seeds: dict[int, Result] = field(default_factory=dict)
+    folders: dict[int, Path] = field(default_factory=dict)  # Of each seed.
     labels: dict[str, str] = field(default_factory=dict)  # What sets it apart from other rows.
     is_best: bool = False
     baseline: "Row | None" = None
@@ -44,25 +47,36 @@ class Row:
     def objective(self) -> str:
         return "{name} ({direction})".format(**self.first.objective)
 
+    def merit(self) -> float:
+        """Higher for a better objective, and lowest if it is undefined."""
+        mean = self.summary(self.first.objective["name"]).mean
+        if mean is None:
+            return -math.inf
+        return mean if self.first.objective["direction"] == "max" else -mean
+
     def name(self) -> str:
         return " ".join(f"{key}={value}" for key, value in self.labels.items() if value)
 
     def matches(self, conditions: dict[str, str]) -> bool:
         known = self.labels | self.settings | self.first.choices
-        return all(key in known and _text(known[key]) == value for key, value in conditions.items())
+        return all(
+            key in known and as_text(known[key]) == value for key, value in conditions.items()
+        )
 
 
-def group_seeds(runs: list[Result]) -> list[Row]:
+def group_seeds(runs: dict[Path, Result]) -> list[Row]:
     """Runs share a row if only their seeds differ, or the paths to the same files."""
     rows: dict[str, Row] = {}
     spellings: dict[tuple[str, str | None], Any] = {}
-    for run in runs:
+    for folder, run in runs.items():
         settings = {key: value for key, value in run.settings().items() if key not in NEUTRAL}
         for key in run.paths:
             settings[key] = spellings.setdefault((key, run.hash_of(key)), settings[key])
         seed = settings.pop("seed")
         key = digest([settings, run.objective, run.input_hashes(), _version(run)])
-        rows.setdefault(key, Row(run, settings)).seeds.setdefault(seed, run)
+        row = rows.setdefault(key, Row(run, settings))
+        if seed not in row.seeds:
+            row.seeds[seed], row.folders[seed] = run, folder
     return list(rows.values())
 
 
@@ -80,7 +94,7 @@ def label(rows: list[Row]) -> None:
     for row in rows:
         row.labels = {group: row.first.choices.get(group) or "" for group in shown}
         alike[tuple(row.labels.values())].append(row)
-    keys = [key for twins in alike.values() for key in _differing([row.settings for row in twins])]
+    keys = [key for twins in alike.values() for key in differing([row.settings for row in twins])]
     keys = list(dict.fromkeys(keys))
     # An override whose value varies matters too, even where the rows differ without it.
     overridden = {
@@ -89,10 +103,12 @@ def label(rows: list[Row]) -> None:
     keys += [
         key
         for key in sorted(overridden)
-        if len({_text(r.settings[key]) for r in rows if key in r.settings}) > 1
+        if len({as_text(r.settings[key]) for r in rows if key in r.settings}) > 1
     ]
     for row in rows:
-        row.labels |= {key: _text(row.settings[key]) if key in row.settings else "" for key in keys}
+        row.labels |= {
+            key: as_text(row.settings[key]) if key in row.settings else "" for key in keys
+        }
     if len({row.objective() for row in rows}) > 1:
         for row in rows:
             row.labels["objective"] = row.objective()
@@ -109,12 +125,12 @@ def _version(run: Result) -> str:
     return run.code or run.versions.get("evenhand", "")
 
 
-def _differing(settings: list[dict[str, Any]]) -> list[str]:
+def differing(settings: list[dict[str, Any]]) -> list[str]:
     if len(settings) == 1:
         return []
     keys = dict.fromkeys(key for each in settings for key in each)
     return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

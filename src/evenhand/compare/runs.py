@@ -15,8 +15,8 @@ class Problem(NamedTuple):
     cause: str
 
 
-def find_runs(folders: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
-    """The finished runs, and what is wrong with the others."""
+def find_runs(folders: Sequence[Path]) -> tuple[dict[Path, Result], list[Problem]]:
+    """The finished runs by their folders, and what is wrong with the others."""
     found: dict[Path, Path] = {}
     for folder in folders:
         jobs = list(_job_folders(folder.parent if folder.name == FILE else folder))
@@ -25,7 +25,7 @@ def find_runs(folders: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
                 f"{folder}: {f'no {FILE} in it' if folder.exists() else 'no such folder'}"
             )
         found |= {job.resolve(): job for job in jobs}
-    finished, problems = [], []
+    finished, problems = {}, []
     for folder in found.values():
         try:
             result = Result.read(folder)
@@ -34,7 +34,7 @@ def find_runs(folders: Sequence[Path]) -> tuple[list[Result], list[Problem]]:
             continue
         job = " ".join(result.overrides) or str(folder)
         if result.status == "finished":
-            finished.append(result)
+            finished[folder] = result
         elif result.status == "failed":
             problems.append(Problem("failed", job, f"{result.error} (log in {folder})"))
         elif is_alive(folder):

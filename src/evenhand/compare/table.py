@@ -1,7 +1,10 @@
 """One task's runs as a table: a row for each setting, summarised over its seeds."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from evenhand.compare.rows import Row, group_seeds, label
@@ -14,8 +17,13 @@ from evenhand.result import Result
 class Comparison:
     task: str
     rows: list[Row]
-    metrics: list[str]
+    chosen: list[str]  # The headline metrics, or those that the user asked for.
     has_baseline: bool = False
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        objectives = [row.first.objective["name"] for row in self.rows]
+        return list(dict.fromkeys(self.chosen + objectives))
 
     def caption(self) -> str:
         objectives = dict.fromkeys(row.objective() for row in self.rows)
@@ -76,15 +84,18 @@ class Comparison:
         return list(groups.values())
 
 
-def comparisons(
-    runs: list[Result], metrics: list[str] | None, baseline: str | None
-) -> list[Comparison]:
-    tasks = defaultdict(list)
-    for run in runs:
-        tasks[run.task].append(run)
-    known = {name for run in runs for name in run.metrics}
-    if name := next((name for name in metrics or [] if name not in known), None):
+def require_metrics(names: list[str], runs: dict[Path, Result]) -> None:
+    known = {name for run in runs.values() for name in run.metrics}
+    if name := next((name for name in names if name not in known), None):
         raise InputError(f"no run has the metric {name}; {suggest(name, sorted(known))}")
+
+
+def comparisons(
+    runs: dict[Path, Result], metrics: list[str] | None, baseline: str | None
+) -> list[Comparison]:
+    tasks: dict[str, dict[Path, Result]] = defaultdict(dict)
+    for folder, run in runs.items():
+        tasks[run.task][folder] = run
     tables = [_comparison(task, group_seeds(tasks[task]), metrics) for task in sorted(tasks)]
     if baseline:
         _set_baselines(tables, baseline)
@@ -96,18 +107,13 @@ def _comparison(task: str, rows: list[Row], metrics: list[str] | None) -> Compar
     rows.sort(key=lambda row: [row.labels["data"], *map(_order, row.labels.values())])
     headline = [name for row in rows for name in row.first.headline]
     names = [name for name in metrics or [] if any(name in row.first.metrics for row in rows)]
-    objectives = [row.first.objective["name"] for row in rows]
-    table = Comparison(task, rows, list(dict.fromkeys((names or headline) + objectives)))
     contests = defaultdict(list)
     for row in rows:
         contests[row.data(), row.objective()].append(row)
     for rivals in contests.values():
-        objective = rivals[0].first.objective
-        sign = 1 if objective["direction"] == "max" else -1
-        means = [(row.summary(objective["name"]).mean, row) for row in rivals]
-        if scored := [(sign * mean, row) for mean, row in means if mean is not None]:
-            max(scored, key=lambda pair: pair[0])[1].is_best = True
-    return table
+        best = max(rivals, key=Row.merit)
+        best.is_best = best.merit() > -math.inf
+    return Comparison(task, rows, list(dict.fromkeys(names or headline)))
 
 
 def _set_baselines(tables: list[Comparison], baseline: str) -> None:
