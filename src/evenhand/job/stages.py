@@ -29,7 +29,7 @@ def run_stages(job: Result, parts: Parts, folder: Path, sweep: Path | None) -> N
     files.prepare(model.export_names(parts.data) if parts.export else [])
     with _timed(job, "load"):
         parts.data.setup("test" if job.evaluates else "fit")
-    with parts.tracker.track(job, folder, sweep) as run:
+    with parts.tracker.track(job, folder, sweep, files.checkpoints.resume) as run:
         loggers = run.loggers()
         if parts.logger:
             loggers.append(build_logger(parts.logger, folder))
@@ -47,8 +47,8 @@ def run_stages(job: Result, parts: Parts, folder: Path, sweep: Path | None) -> N
                 model.export(staged)
         job.status = "finished"
         job.write(folder)
-        run.log_result(job, folder, model.rows)
-    files.checkpoints.remove()
+        files.checkpoints.remove()
+        run.log_result(model.rows)
 
 
 def fit_and_test(job: Result, training: Training) -> None:
