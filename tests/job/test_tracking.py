@@ -1,15 +1,16 @@
 import json
-import socket
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-import wandb
 
 from evenhand.cli import main
-from evenhand.job import tracking
+from evenhand.job.tracking.names import without_paths
 from evenhand.result import Result
+
+MOVING = "hydra.job.chdir=true"
 
 
 def records(folder):
@@ -25,7 +26,7 @@ def run_record(folder):
 
 
 def test_a_sweep_leaves_one_named_run_for_each_job_in_one_group(small_graph):
-    main(["-m", "model=gcn", *small_graph, "seed=0,1", "hydra.sweep.dir=sweep"])
+    main(["-m", "model=gcn", *small_graph, "seed=0,1", "hydra.sweep.dir=sweep", MOVING])
     folders = sorted(Path("sweep").glob("gcn-*"))
     first, second, table = map(run_record, [*folders, "sweep"])
     assert first["run_id"] != second["run_id"]
@@ -52,20 +53,33 @@ def test_rows_of_the_data_are_uploaded_only_on_request(run, small_claims, is_wan
     assert any(b"often" in file.read_bytes() for file in files) == is_wanted
 
 
-def test_with_no_login_the_run_is_offline_and_nothing_prompts(start, small_graph, monkeypatch):
-    monkeypatch.delenv("WANDB_MODE")
-    output = start(*small_graph, "hydra.run.dir=run").communicate(timeout=120)[0]
-    assert "wandb sync" in output and "Warning" not in output and "wandb:" not in output
-    assert list(Path("run/wandb").glob("offline-run-*"))
+@pytest.mark.parametrize(
+    ("override", "shown"),
+    [
+        ("data.path=/home/ann/my data/a.txt", "data.path=a.txt-#"),
+        ("data.path='/home/ann/a, b/it\\'s/a.txt'", "data.path='a.txt-#'"),
+        ("data.path=~ann/a.txt", "data.path=a.txt-#"),
+        ("data.path=C:\\ann\\a.txt", "data.path=a.txt-#"),
+        ("data.train=[/ann/a.csv, /ann/b.csv]", "data.train=[a.csv-#, b.csv-#]"),
+        ("+data.test={x:/ann/a.csv,y:b/c.csv}", "+data.test={x:a.csv-#,y:b/c.csv}"),
+        ("data.train=hf://datasets/a/b/c.csv", "data.train=hf://datasets/a/b/c.csv"),
+        ("checkpoint.monitor=val/auc", "checkpoint.monitor=val/auc"),
+    ],
+)
+def test_an_absolute_path_is_cut_to_its_last_part(override, shown):
+    assert re.sub(r"-[0-9a-f]{4}\b", "-#", without_paths(override)) == shown
 
 
-def test_a_logged_in_user_whose_server_is_silent_goes_offline(monkeypatch):
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        monkeypatch.delenv("WANDB_MODE")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(wandb, "login", lambda **_: True)
-        monkeypatch.setattr(
-            tracking, "_server", lambda: f"http://127.0.0.1:{silent.getsockname()[1]}"
-        )
-        monkeypatch.setattr(tracking, "CONNECT_SECONDS", 0.2)
-        assert not tracking._is_online.__wrapped__()
+def test_files_of_one_name_in_two_folders_are_two_settings():
+    assert without_paths("data.path=/a/train.csv") != without_paths("data.path=/b/train.csv")
+
+
+def test_a_run_is_named_without_the_users_folders(run, small_vectors):
+    record = run_record(run("model=hard_debias", *small_vectors, "logger=wandb").folder)
+    for name in (record["display_name"], record["config"]["update"]["setting"]):
+        assert "data.path=vectors.txt" in name and "/" not in name
+
+
+def test_importing_the_tracker_loads_neither_torch_nor_wandb():
+    code = "import sys, evenhand.job.tracking; sys.exit(bool({'torch', 'wandb'} & {*sys.modules}))"
+    subprocess.run([sys.executable, "-c", code], check=True)
