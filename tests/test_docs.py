@@ -1,6 +1,7 @@
 import re
 import shlex
 import sys
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from evenhand.cli import main
 from evenhand.job import launch
 from evenhand.result import Result
+from evenhand.search import sweeper
 
 ROOT = Path(__file__).parents[1]
 EXTENDING = (ROOT / "docs/extending.md").read_text()
@@ -119,5 +121,7 @@ def test_every_documented_job_composes(command, monkeypatch):
     jobs = []
     monkeypatch.setattr(launch, "run_job", lambda config: jobs.append(config.model._target_))
     words = [re.sub(r"^(seed=\d),.*", r"\1", word) for word in shlex.split(command, comments=True)]
-    main([word for word in words if not word.startswith(("hydra/launcher", "hydra.launcher"))])
+    monkeypatch.setattr(sweeper, "PATIENCE", 1)  # With no result, a search's first trial fails.
+    with suppress(SystemExit) if "hydra/sweeper=search" in words else nullcontext():
+        main([word for word in words if not word.startswith(("hydra/launcher", "hydra.launcher"))])
     assert jobs

@@ -1,6 +1,7 @@
 # Arguments of Lightning's Trainer. Add any other with +trainer.NAME=VALUE.
 accelerator: auto  # a CUDA GPU if there is one, else the CPU
-devices: 1
+devices: 1  # on each machine
+num_nodes: 1
 strategy: auto
 precision: null  # mixed for the claims models on a GPU, else 32-true; auto is the fastest
 max_epochs: 1

@@ -1,6 +1,10 @@
-"""Ctrl-C and SIGTERM end a command in one line, with the shell's usual exit code."""
+"""Ctrl-C and SIGTERM end a command in one line, with the shell's usual exit code, and leave
+no process behind."""
 
+import os
 import signal
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
@@ -28,3 +32,14 @@ def raising_on_signals() -> Iterator[None]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def end_with_parent(parent: int) -> None:
+    """End this process soon after the one that started it, even if that one was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

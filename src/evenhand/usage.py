@@ -6,7 +6,8 @@ _PACKAGED = Path(__file__).with_name("conf")
 CONF = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "conf"
 
 HELP = """\
-Remove bias from word vectors, link predictors and fact verifiers, and measure the cost.
+Remove bias from word and sentence vectors, link predictors and fact verifiers,
+and measure the cost.
 
   evenhand [OVERRIDE...]                  run one job
   evenhand -m OVERRIDE...                 run a sweep, and end with its table
@@ -25,6 +26,7 @@ Examples:
   evenhand model=gfame_pp data=cora model.num_experts=5 regularizer.layer.weight=0.5
   evenhand -m model=verifier,poe,cffv data=fever fusion=sum,harmonic seed=0,1,2
   evenhand -m model=gcn,gfame_pp hydra.sweep.dir=multirun/mine   # repeat it to resume
+  evenhand -m hydra/sweeper=search data=cora 'model.delta=interval(0.1,0.45)'
   evenhand evaluate outputs/RUN -m postprocess=thresholds postprocess.max_eo=0.02,0.05
   evenhand model=cffv --cfg job           # print every key that you can override
 

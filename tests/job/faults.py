@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from pathlib import Path
 
 from pytorch_lightning import Callback
 
@@ -19,6 +20,8 @@ class Fault(Callback):
             raise RuntimeError("planted fault")
         if fault == "kill while writing":
             module.export = _half_written
+        elif fault == "wait":
+            _wait_once()
         elif fault:
             os.killpg(0, getattr(signal, fault))
             time.sleep(5)
@@ -28,6 +31,13 @@ class TestFault(Callback):
     def on_test_start(self, *_):
         if os.environ.get("FAULT"):
             raise RuntimeError("planted fault")
+
+
+def _wait_once():
+    """Until the test has done something to the job. A job that starts again does not wait."""
+    if not Path("go on").exists():
+        Path(f"waiting-{os.getpid()}").touch()
+        time.sleep(600)
 
 
 def _half_written(folder):

@@ -2,8 +2,9 @@
 defaults:
   - submitit_slurm
 
+_target_: hydra_plugins.evenhand_plugins.SlurmLauncher
 timeout_min: 240
-nodes: 1
+nodes: ${oc.select:trainer.num_nodes,1}
 tasks_per_node: 1  # A job starts its own processes under trainer=ddp.
 cpus_per_task: 4
 gpus_per_node: 1

@@ -2,22 +2,23 @@
 
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from hydra._internal import hydra as application
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import _run_hydra, get_args_parser
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import ConfigCompositionException
+from hydra.plugins.sweeper import Sweeper
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from evenhand.job.overrides import key_of
 from evenhand.usage import CONF
 
-MOST_KEPT = 256  # Composed configs, which are large.
 DECIDING = ("model", "experiment")  # The groups that say which other groups there are.
 
 
@@ -27,10 +28,12 @@ def argument_parser() -> ArgumentParser:
 
 def run_hydra(options: Namespace, parser: ArgumentParser, job: Callable[[DictConfig], Any]) -> None:
     application.ConfigLoaderImpl = SweepLoader  # type: ignore[misc,assignment]
+    BasicSweeper.validate_batch_is_legal = _check_each_option  # type: ignore[method-assign,assignment]
     try:
         _run_hydra(options, parser, job, str(CONF), "config")
     finally:
         application.ConfigLoaderImpl = ConfigLoaderImpl  # type: ignore[misc]
+        del BasicSweeper.validate_batch_is_legal
 
 
 def unknown_key(error: Exception) -> str | None:
@@ -50,22 +53,6 @@ class SweepLoader(ConfigLoaderImpl):
         super().__init__(**arguments)
         self.options: list[str] = []  # Each option of each swept group, as an override.
         self.shared: set[str] = set()
-        self.composed: dict[tuple[str, ...], DictConfig] = {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A launcher sends the loader along with every job."""
-        return vars(self) | {"composed": {}}
-
-    def load_sweep_config(
-        self, master_config: DictConfig, sweep_overrides: list[str]
-    ) -> DictConfig:
-        """Hydra composes each job twice, to check it and to run it. Once is enough."""
-        if (key := tuple(sweep_overrides)) in self.composed:
-            return self.composed.pop(key)
-        config = super().load_sweep_config(master_config, sweep_overrides)
-        if len(self.composed) < MOST_KEPT:
-            self.composed[key] = config
-        return config
 
     def load_configuration(  # type: ignore[override]
         self, config_name: str | None, overrides: list[str], run_mode: RunMode, **others: Any
@@ -113,6 +100,13 @@ class SweepLoader(ConfigLoaderImpl):
                 if key in config.hydra.runtime.choices or _has_key(config, key):
                     self.shared.add(key)
         return key in self.shared
+
+
+def _check_each_option(sweeper: Any, jobs: Sequence[Sequence[str]]) -> None:
+    """Hydra composes every job before the first starts. One for each swept option finds as much."""
+    options = sweeper.hydra_context.config_loader.options
+    firsts = [next((job for job in jobs if option in job), jobs[0]) for option in options]
+    Sweeper.validate_batch_is_legal(sweeper, list(dict.fromkeys(map(tuple, [jobs[0], *firsts]))))
 
 
 def _has_key(config: DictConfig, key: str) -> bool:

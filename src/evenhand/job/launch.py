@@ -72,6 +72,8 @@ def _launch(job: Callable[[DictConfig], Any], arguments: list[str], command: str
     parser = argument_parser()
     parser.prog = f"evenhand {command}".strip()
     options = parser.parse_intermixed_args(arguments)
+    if options.multirun and options.cfg:
+        raise InputError("--cfg shows one job's settings; leave out -m and the swept values")
     run = Path(options.overrides.pop(0)).expanduser() if command and options.overrides else None
     options.overrides = [_quoted(_with_home(override)) for override in options.overrides]
     if command:

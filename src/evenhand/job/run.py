@@ -4,7 +4,7 @@ import gc
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -18,6 +18,7 @@ from evenhand.exports import read_manifest
 from evenhand.files.outputs import OutputFolder
 from evenhand.job import provenance
 from evenhand.job.build import build_parts
+from evenhand.job.nodes import cluster_of
 from evenhand.job.overrides import used_overrides
 from evenhand.job.settings import describe_job
 from evenhand.job.stages import run_stages
@@ -35,6 +36,10 @@ def run_job(config: DictConfig) -> float | None:
     folder = Path(hydra.runtime.output_dir)
     sweep = Path(hydra.runtime.cwd, hydra.sweep.dir) if hydra.mode == RunMode.MULTIRUN else None
     job = describe_job(config, hydra)  # type: ignore[arg-type]
+    if _assists_another_node(job, folder):
+        if hydra.runtime.choices["hydra/launcher"] == "basic":
+            raise SystemExit(0)  # That was the whole sweep.
+        return None
     used = used_overrides(job)
     say(" ".join(["evenhand", *["evaluate"] * bool(job.evaluates), *used]), "bold")
     if unused := [override for override in job.overrides if override not in used]:
@@ -53,6 +58,17 @@ def fetch_job(config: DictConfig) -> None:
     parts = build_parts(job)
     names = [*parts.data.inputs(), *parts.model.inputs()]
     say(f"{' '.join(used_overrides(job)) or 'defaults'}: ready ({', '.join(names) or 'no files'})")
+
+
+def _assists_another_node(job: Result, folder: Path) -> bool:
+    """On any machine of several but the first, work for that one until its command ends."""
+    count = job.config["trainer"].get("num_nodes", 1)
+    if not isinstance(count, int) or count <= 1 or cluster_of(count).node == 0:
+        return False
+    cluster_of(count).assist()
+    with suppress(OSError):
+        folder.rmdir()  # Hydra has made one, which need not be the first machine's.
+    return True
 
 
 def _settle(job: Result, folder: Path, sweep: Path | None) -> Result:

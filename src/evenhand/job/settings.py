@@ -46,6 +46,8 @@ def describe_job(config: DictConfig, hydra: DictConfig) -> Result:
 
 def job_folder(*, _root_: DictConfig) -> str:
     """A readable name and a hash of the settings: jobs that coincide share a folder."""
+    if "model" not in _root_:  # `--cfg hydra` has cut the job's settings off.
+        return "NAME-HASH"
     job = describe_job(_root_, _root_.hydra)
     groups = dict.fromkeys(["model", "data", *job.choices])
     unnamed = ("trainer", "logger", "experiment")
@@ -53,6 +55,12 @@ def job_folder(*, _root_: DictConfig) -> str:
     words = [option for option in options if option and option != "none"]
     name = "-".join([*words, f"seed{job.config['seed']}"])
     return re.sub(r"[^\w-]", "_", name)[:120] + "-" + digest(job.settings())[:8]
+
+
+def objective_of(config: DictConfig) -> tuple[str, str]:
+    """The figure that a job will return, and its direction."""
+    name, direction = target_of({TARGET: config.model[TARGET]}, "model").objective
+    return config.objective.name or name, config.objective.direction or direction
 
 
 def _name_after_files(job: Result) -> None:

@@ -10,8 +10,8 @@ from evenhand.errors import suggest
 from evenhand.exports import model_folder_of, read_manifest
 from evenhand.job.build import build_logger
 from evenhand.job.folder import JobFolder
+from evenhand.job.nodes import other_ranks
 from evenhand.job.parts import Parts
-from evenhand.job.ranks import other_ranks
 from evenhand.job.training import Training
 from evenhand.result import Result
 
@@ -34,7 +34,7 @@ def run_stages(job: Result, parts: Parts, folder: Path, sweep: Path | None) -> N
         if parts.logger:
             loggers.append(build_logger(parts.logger, folder))
             loggers[-1].log_hyperparams(job.settings())
-        with other_ranks(parts.trainer["devices"], folder):
+        with other_ranks(parts.trainer, folder):
             training = Training(parts, files.checkpoints, loggers)
             fit_and_test(job, training)
         _collect(job, parts)

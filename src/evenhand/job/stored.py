@@ -15,7 +15,8 @@ NOTE = "stored_run"  # The key that tells the job where its settings came from.
 PRIMARY_GROUPS = ("trainer", "logger", "callbacks")
 # What `evaluate` may change in any task. A model and a data set name the rest.
 AFTER_TRAINING = ["metrics", "objective", "export", "logger", "trainer.accelerator"]
-AFTER_TRAINING += ["trainer.devices", "trainer.strategy", "trainer.enable_progress_bar"]
+AFTER_TRAINING += ["trainer.devices", "trainer.num_nodes", "trainer.strategy"]
+AFTER_TRAINING += ["trainer.enable_progress_bar"]
 
 
 def overrides_for(folder: Path, overrides: list[str], evaluate: bool) -> list[str]:

@@ -16,9 +16,11 @@ from evenhand.console import print_table, say
 from evenhand.errors import InputError, counted
 from evenhand.exports import TASKS
 from evenhand.files.outputs import OutputFolder, not_ours
+from evenhand.job.plugins import adapt_plugins
 from evenhand.job.targets import has_target
 from evenhand.job.tracking import Tracker
 from evenhand.result import FILE, Result
+from evenhand.search.trials import Record
 
 COMPARISON = "comparison"
 
@@ -55,6 +57,8 @@ class Sweep:
             )
         elif any(self.folder.glob(f"*/{FILE}")):
             tables = compare_folders([self.folder], output=self.folder / COMPARISON)
+            if search := Record.read(self.folder):
+                search.show()
             if tables and not has_target(logger):
                 Tracker(**logger).log_sweep(self.folder, tables)
 
@@ -75,3 +79,4 @@ class SweepStart(Callback):
             say(f"error: {error}", "red")
             raise SystemExit(1) from None
         self.started.append((sweep, OmegaConf.to_container(config.logger, resolve=True)))
+        adapt_plugins(config)

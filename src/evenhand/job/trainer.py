@@ -28,12 +28,12 @@ def trainer_arguments(given: dict[str, Any], model: TaskModule) -> dict[str, Any
         arguments["precision"] = _fastest_precision(on_gpu) if model.mixed_precision else None
     if not isinstance(given["devices"], int) or given["devices"] < 1:
         raise InputError("trainer.devices should be a count; pick GPUs with CUDA_VISIBLE_DEVICES")
-    if given.get("num_nodes", 1) != 1 or given["strategy"] not in ("auto", "ddp"):
-        raise InputError("a job runs on one machine, with trainer.strategy=auto or ddp")
-    if given["devices"] > 1 and not model.multi_process:
+    if given["strategy"] not in ("auto", "ddp"):
+        raise InputError("trainer.strategy should be auto or ddp")
+    if _is_distributed(given) and not model.multi_process:
         raise InputError(
-            f"the {model.task} models train on one process, so they cannot use trainer=ddp; "
-            "run a sweep's jobs side by side with hydra/launcher=joblib"
+            f"the {model.task} models train on one process, so they cannot use trainer=ddp or "
+            "trainer.num_nodes; run a sweep's jobs side by side with hydra/launcher=joblib"
         )
     if 0 in (given["max_epochs"], given["max_steps"]) and not model.is_pretrained:
         raise InputError("trainer.max_epochs and trainer.max_steps should not be 0 for this model")
@@ -59,7 +59,7 @@ def cpu_has_bfloat16() -> bool:
 
 
 def new_trainer(arguments: dict[str, Any]) -> Trainer:
-    several = arguments["devices"] > 1
+    several = _is_distributed(arguments)
     ddp = {"find_unused_parameters": True, "broadcast_buffers": False}
     defaults = {"num_sanity_val_steps": 0, "enable_model_summary": False}
     callbacks = arguments.get("callbacks", [])
@@ -72,4 +72,11 @@ def new_trainer(arguments: dict[str, Any]) -> Trainer:
         "enable_progress_bar": any(isinstance(each, ProgressBar) for each in callbacks),
     }
     merged: dict[str, Any] = defaults | arguments | fixed
-    return Trainer(**merged)
+    trainer = Trainer(**merged)
+    # Lightning's SIGTERM handler exits with 0, so SLURM would not requeue a preempted job.
+    trainer._signal_connector.register_signal_handlers = lambda: None  # type: ignore[method-assign]
+    return trainer
+
+
+def _is_distributed(arguments: dict[str, Any]) -> bool:
+    return arguments["devices"] * arguments.get("num_nodes", 1) > 1
