@@ -120,6 +120,18 @@ def test_mistakes_and_test_figures_are_refused_before_any_job(search, error_of, 
     assert not list(Path().rglob("result.json"))
 
 
+def test_fetch_takes_a_searchs_overrides(search, capsys):
+    main(["fetch", *search(30, "model=gcn,gfame", RATES)[1:]])
+    assert capsys.readouterr().err.count(": ready") == 2
+
+
+def test_a_finished_run_can_be_searched_with_no_training(run, small_graph):
+    search = ["-m", "hydra/sweeper=search", "hydra.sweeper.n_trials=2", "hydra.sweep.dir=sweep"]
+    limits = ["postprocess=thresholds", "postprocess.max_eo=interval(0.01,0.2)"]
+    main(["evaluate", str(run(*small_graph).folder), *search, *limits])
+    assert [bool(trial["scores"]) for trial in record()["trials"]] == [True, True]
+
+
 def test_a_missing_optuna_is_named(search, error_of, monkeypatch):
     monkeypatch.setitem(sys.modules, "evenhand.search.sweeper", None)
     assert ".[search]" in error_of(*search(2, RATES))

@@ -46,7 +46,9 @@ def run_jobs(arguments: list[str], command: str = "") -> None:
 
 
 def fetch_inputs(arguments: list[str]) -> None:
-    ours = [word for word in arguments if not re.match(r"[+~]*hydra[./](launcher|sweep\.)", word)]
+    """Each job of the grid, here. A search's intervals are numbers, and so name no input."""
+    left_out = r"^[+~]*hydra[./](launcher|sweep(?!er\.params))|=.*\binterval\("
+    ours = [word for word in arguments if not re.search(left_out, word)]
     with tempfile.TemporaryDirectory() as scratch:
         _launch(
             fetch_job,
