@@ -9,6 +9,7 @@ import polars as pl
 import torch
 from torch import Tensor
 
+from evenhand.closed_form import ClosedFormModule
 from evenhand.erasure import AnyEraser, Eraser, eraser_of
 from evenhand.errors import InputError
 from evenhand.exports import write_manifest
@@ -21,7 +22,7 @@ from evenhand.sentences.erasers import Hard
 from evenhand.sentences.ready import write_matrix
 from evenhand.sentences.rows import Batch, Rows
 from evenhand.sentences.scoring import NOT_SCORED, WHY_UNDEFINED, Scored, score_folds
-from evenhand.task import TaskModule, configurable
+from evenhand.task import configurable
 from evenhand.words.utility import similarity_kept
 
 STOCK = "sentence_transformers"
@@ -31,7 +32,7 @@ HEADLINE = ("accuracy", "tpr_gap", "linear_probe", "swap_distance", "seat", "sts
 
 
 @configurable
-class SentenceDebias(TaskModule):
+class SentenceDebias(ClosedFormModule):
     """Fitted in closed form, on all the rows of one epoch.
 
     A batch is a dict of `vectors`, [rows, d]. It can have `labels` and `groups`, [rows], with -1
@@ -47,8 +48,6 @@ class SentenceDebias(TaskModule):
 
     task = "sentences"
     objective = ("val/tradeoff", "max")
-    closed_form = True
-    uses_gpu = False
 
     eraser: Any = field(default_factory=Hard)
     strength: Fraction = 1.0
@@ -57,7 +56,6 @@ class SentenceDebias(TaskModule):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.fitted: AnyEraser | None = None
-        self.batches: list[Batch] = []
         self.rates = pl.DataFrame()
 
     def after_training(self) -> list[str]:
@@ -70,21 +68,8 @@ class SentenceDebias(TaskModule):
     def predict_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
         return self(batch["vectors"])
 
-    def training_step(self, batch: Batch, batch_idx: int) -> None:
-        self.batches.append(batch)
-        if self.trainer.is_last_batch or batch_idx + 1 >= self.trainer.num_training_batches:
-            self.fitted = self.eraser.fit(self._take_rows()[0])
-            self.trainer.should_stop = True
-
-    def configure_optimizers(self) -> None:
-        return None
-
-    def validation_step(self, batch: Batch, batch_idx: int) -> None:
-        if not self.trainer.sanity_checking:  # Nothing is fitted yet.
-            self.batches.append(batch)
-
-    def test_step(self, batch: Batch, batch_idx: int) -> None:
-        self.batches.append(batch)
+    def fit_epoch(self) -> None:
+        self.fitted = self.eraser.fit(self._take_rows()[0])
 
     def on_validation_epoch_end(self) -> None:
         if self.batches:
@@ -166,7 +151,7 @@ class SentenceDebias(TaskModule):
 
     def _take_rows(self) -> tuple[Rows, Tensor, Batch]:
         """The epoch's rows, their folds, and the first batch, which holds all else."""
-        batches, self.batches = self.batches, []
+        batches = self.take_batches()
         rows = Rows.of(batches)
         if self.reweight and not (rows.has_labels() and rows.has_groups()):
             raise InputError("model.reweight needs both data.label and data.attribute")

@@ -12,12 +12,13 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
+from evenhand.closed_form import ClosedFormModule
 from evenhand.erasure import AnyEraser, bias_subspace
 from evenhand.errors import InputError
 from evenhand.files.table_writing import write_table
 from evenhand.ranges import Count, Fraction, Natural
 from evenhand.subspace import Eraser, span
-from evenhand.task import TaskModule, configurable
+from evenhand.task import configurable
 from evenhand.words import examples, metrics, plots, residual
 from evenhand.words.batches import Batch, Words, vocabulary_of
 from evenhand.words.data import WordData
@@ -31,7 +32,7 @@ from evenhand.words.writing import write_vectors
 
 
 @configurable
-class HardDebias(TaskModule):
+class HardDebias(ClosedFormModule):
     """Fitted in closed form, on all the words of one epoch. Other methods change `fit_eraser`.
 
     A batch is a dict of `words`, a list with the frequent ones first, and `vectors`, [words, d].
@@ -50,8 +51,6 @@ class HardDebias(TaskModule):
 
     task = "words"
     objective = ("val/tradeoff", "max")
-    closed_form = True
-    uses_gpu = False
 
     seed: Natural = 0
     subspace: Literal["pca", "mean"] = "pca"
@@ -66,7 +65,6 @@ class HardDebias(TaskModule):
             raise InputError("model.subspace=mean gives one direction, so model.k must be 1")
         self.debiaser: Debiaser | None = None
         self.findings: dict[str, Any] = {}  # What the fit found besides the debiaser.
-        self.batches: list[Batch] = []
 
     def after_training(self) -> list[str]:
         return ["model.strength"]
@@ -83,21 +81,8 @@ class HardDebias(TaskModule):
     def predict_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
         return self(batch["vectors"], batch.get("words"))
 
-    def training_step(self, batch: Batch, batch_idx: int) -> None:
-        self.batches.append(batch)
-        if self.trainer.is_last_batch or batch_idx + 1 >= self.trainer.num_training_batches:
-            self._fit(self._take_words())
-            self.trainer.should_stop = True
-
-    def configure_optimizers(self) -> None:
-        return None
-
-    def validation_step(self, batch: Batch, batch_idx: int) -> None:
-        if not self.trainer.sanity_checking:  # Nothing is fitted yet.
-            self.batches.append(batch)
-
-    def test_step(self, batch: Batch, batch_idx: int) -> None:
-        self.batches.append(batch)
+    def fit_epoch(self) -> None:
+        self._fit(self._take_words())
 
     def on_validation_epoch_end(self) -> None:
         if self.batches:
@@ -208,8 +193,7 @@ class HardDebias(TaskModule):
         return self._fitted().on(vocabulary)
 
     def _take_words(self) -> Words:
-        batches, self.batches = self.batches, []
-        return Words.of(batches)
+        return Words.of(self.take_batches())
 
     def _pools(self, words: Words) -> dict[str, WordPool]:
         return residual.thirds(*words, self.seed)
