@@ -64,6 +64,17 @@ def test_two_objectives_give_the_unbeaten_trials(search):
     assert {tuple(trial["scores"].values()) for trial in record()["best"]} == front
 
 
+def test_a_config_file_can_hold_the_space_and_the_directions(search):
+    space = {"params": {"model.lr": "interval(0.001,0.1)"}, "objectives": {"val/auc": "min"}}
+    Path("my_conf/hydra/sweeper").mkdir(parents=True)
+    Path("my_conf/hydra/sweeper/mine.yaml").write_text(json.dumps({"defaults": ["search"]} | space))
+    command = [word.replace("sweeper=search", "sweeper=mine") for word in search(1, "model=gcn")]
+    main(["--config-dir", "my_conf", *command])
+    assert record()["objectives"] == {"val/auc": "min"} and record()["best"]
+    main(search(1, RATES, "hydra.sweeper.objectives={val/auc:min,val/mrr:max}", folder="typed"))
+    assert record("typed")["objectives"] == {"val/auc": "min", "val/mrr": "max"}
+
+
 def test_a_search_outlives_failed_trials_but_not_a_wrong_command(search, error_of):
     main(search(3, "model=gcn", "model.lr=0.01,0.02,1e30"))
     (failed,) = [trial for trial in record()["trials"] if trial["error"]]

@@ -57,14 +57,15 @@ class Record:
             self.trials = old.trials
 
     def show(self) -> None:
-        kind = "best" if len(self.objectives) == 1 else "Pareto front"
-        if best := self.best():
-            rows = [
-                [" ".join(trial.overrides), *(f"{score:.4f}" for score in trial.scores.values())]
-                for trial in best
-            ]
-            title = f"The {kind} of {counted(len(self.trials), 'trial')}, on validation"
-            print_table(["overrides", *best[0].scores], rows, title)
+        names = list(self.objectives)
+        rows = [
+            [" ".join(trial.overrides), *(f"{trial.scores[name]:.4f}" for name in names)]
+            for trial in self.best()
+        ]
+        kind = "best" if len(names) == 1 else "Pareto front"
+        title = f"The {kind} of {counted(len(self.trials), 'trial')}, on validation"
+        if rows:
+            print_table(["overrides", *names], rows, title)
 
     def write(self, folder: Path) -> None:
         content = asdict(self) | {"best": [asdict(trial) for trial in self.best()]}
