@@ -1,7 +1,10 @@
 """python benchmarks/overhead.py: what the framework costs beyond the methods' own work."""
 
 import random
+import subprocess
+import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -21,6 +24,19 @@ def sweep(folder, jobs, logger):
     return total - work, peak
 
 
+def first_job(folder):
+    """The seconds until the first of 200 jobs has written its settings."""
+    grid = ["model=gcn,fairdrop,gfame,gfame_pp", "model.lr=0.002,0.005", "seed=range(25)"]
+    command = [sys.executable, "-m", "evenhand", "-m", *grid, f"hydra.sweep.dir={folder}"]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while not any(folder.glob("*/result.json")) and process.poll() is None:
+            time.sleep(0.02)
+        took = time.perf_counter() - start
+        process.terminate()
+    return took
+
+
 def many_runs(model, folder, count=1000, seeds=10):
     for index in range(count):
         config = model.config | {
@@ -35,6 +51,8 @@ if __name__ == "__main__":
     print(f"--help: {median(evenhand('--help')[0] for _ in range(5)):.2f} s")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
+        starts = [first_job(scratch / f"first{attempt}") for attempt in range(3)]
+        print(f"the first of 200 jobs starts after {median(starts):.1f} s")
         for logger in ("none", "wandb"):
             (few, low), (many, high) = (sweep(scratch / f"{logger}{n}", n, logger) for n in (5, 50))
             print(

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
+_received: list[int] = []
+
 
 class Stopped(BaseException):
     """Not a KeyboardInterrupt, which Lightning would turn into an exit code of 1."""
@@ -21,6 +23,7 @@ class Stopped(BaseException):
 @contextmanager
 def raising_on_signals() -> Iterator[None]:
     def stop(number: int, _: object) -> NoReturn:
+        _received.append(number)
         raise Stopped(number)
 
     previous = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -30,8 +33,15 @@ def raising_on_signals() -> Iterator[None]:
     try:
         yield
     finally:
+        _received.clear()
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def raise_if_stopped() -> None:
+    """A library that a signal interrupts can swallow `Stopped`, or turn it into its own error."""
+    if _received:
+        raise Stopped(_received[0])
 
 
 def end_with_parent(parent: int) -> None:

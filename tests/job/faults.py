@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from pytorch_lightning import Callback
@@ -20,6 +21,9 @@ class Fault(Callback):
             raise RuntimeError("planted fault")
         if fault == "kill while writing":
             module.export = _half_written
+        elif fault == "swallowed signal":
+            with suppress(BaseException):
+                signal.raise_signal(signal.SIGTERM)
         elif fault == "wait":
             _wait_once()
         elif fault:

@@ -38,6 +38,14 @@ def test_a_failed_job_stops_no_other_and_fails_the_command(sweep, capsys):
     assert "the loss is" in capsys.readouterr().out.partition("Jobs without a result")[2]
 
 
+def test_a_signal_that_a_library_swallows_still_stops_the_sweep(sweep, monkeypatch):
+    monkeypatch.syspath_prepend(HERE)
+    monkeypatch.setenv("FAULT", "swallowed signal")
+    with pytest.raises(SystemExit, match="143"):
+        main([*sweep, *fault_at(3), "seed=0,1"])
+    assert [result.status for result in results().values()] == ["running"]
+
+
 def test_adding_a_seed_runs_only_the_new_job_and_a_seed_repeats(sweep, run, small_graph):
     main([*sweep, "seed=0,1"])
     written = {file: file.stat().st_mtime_ns for file in results()}

@@ -8,6 +8,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 
 from evenhand.console import progress_bar
 from evenhand.errors import InputError
+from evenhand.stopping import raise_if_stopped
 from evenhand.task import derive_seed
 
 
@@ -31,6 +32,11 @@ class StopOnNaN(Callback):
         if not loss.isfinite():
             step = trainer.global_step
             raise InputError(f"the loss is {loss.item()} at step {step}; try a lower model.lr")
+
+
+class StopOnSignal(Callback):
+    def on_train_batch_start(self, *_: Any) -> None:
+        raise_if_stopped()
 
 
 class Progress(Callback):

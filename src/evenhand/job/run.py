@@ -25,6 +25,7 @@ from evenhand.job.stages import run_stages
 from evenhand.job.summary import show, show_warnings
 from evenhand.job.sweep import Sweep
 from evenhand.result import FILE, LOCK, Result
+from evenhand.stopping import raise_if_stopped
 
 LOG = "job.log"
 log = logging.getLogger("evenhand")
@@ -46,6 +47,7 @@ def run_job(config: DictConfig) -> float | None:
         say(f"Not used by this job: {' '.join(unused)}", "dim")
     with FileLock(folder / LOCK):
         result = _settle(job, folder, sweep)
+    raise_if_stopped()
     gc.collect()
     if result.status != "finished":
         # Hydra carries a sweep past an exception; alone, it would only repeat the error.
@@ -89,6 +91,7 @@ def _settle(job: Result, folder: Path, sweep: Path | None) -> Result:
             provenance.record(job, parts)
             run_stages(job, parts, folder, sweep)
         except Exception as error:
+            raise_if_stopped()
             log.exception("The job failed")
             _fail(job, error)
             job.write(folder)

@@ -10,7 +10,7 @@ from pytorch_lightning.loggers import Logger
 from pytorch_lightning.utilities.model_helpers import is_overridden
 
 from evenhand.console import say
-from evenhand.job.callbacks import Progress, Reseed, StopOnNaN
+from evenhand.job.callbacks import Progress, Reseed, StopOnNaN, StopOnSignal
 from evenhand.job.checkpoints import Checkpoints, KeepBest, TimedSave
 from evenhand.job.history import History
 from evenhand.job.parts import Parts
@@ -22,7 +22,7 @@ class Training:
     def __init__(self, parts: Parts, files: Checkpoints, loggers: Sequence[Logger] = ()) -> None:
         self.parts, self.files, self.history = parts, files, History()
         settings = parts.checkpoint
-        callbacks: list[Callback] = [Reseed(parts.seed), StopOnNaN(), self.history]
+        callbacks: list[Callback] = [Reseed(parts.seed), StopOnNaN(), StopOnSignal(), self.history]
         if not parts.model.closed_form:
             callbacks.append(TimedSave(files.resume, settings.every_seconds))
             if settings.monitor and settings.mode:
