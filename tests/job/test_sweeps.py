@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,8 @@ import torch
 from evenhand.cli import main
 from evenhand.compare import compare_folders
 from evenhand.graphs.module import LinkModule
-from evenhand.job import provenance
+from evenhand.job import launch, provenance
+from evenhand.job.hydra_internals import SweepLoader
 from evenhand.result import Result
 
 HERE = str(Path(__file__).parent)
@@ -44,6 +46,22 @@ def test_a_signal_that_a_library_swallows_still_stops_the_sweep(sweep, monkeypat
     with pytest.raises(SystemExit, match="143"):
         main([*sweep, *fault_at(3), "seed=0,1"])
     assert [result.status for result in results().values()] == ["running"]
+
+
+def test_a_long_sweep_checks_each_option_and_not_each_job_before_it_starts(
+    sweep, monkeypatch, error_of
+):
+    compose, composed = SweepLoader.load_sweep_config, []
+
+    def counting(loader, master_config, sweep_overrides):
+        composed.append(sweep_overrides)
+        return compose(loader, master_config, sweep_overrides)
+
+    monkeypatch.setattr(SweepLoader, "load_sweep_config", counting)
+    monkeypatch.setattr(launch, "run_job", lambda config: sys.exit(f"after {len(composed)}"))
+    with pytest.raises(SystemExit, match="after 3"):
+        main([*sweep, "model=gcn,gfame", "seed=range(100)"])
+    assert "did you mean gfame?" in error_of(*sweep, "model=gcn,gfme", "seed=range(100)")
 
 
 def test_adding_a_seed_runs_only_the_new_job_and_a_seed_repeats(sweep, run, small_graph):

@@ -8,7 +8,6 @@ from typing import Any
 
 from hydra._internal import hydra as application
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import _run_hydra, get_args_parser
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import ConfigCompositionException
@@ -20,6 +19,7 @@ from evenhand.job.overrides import key_of
 from evenhand.usage import CONF
 
 DECIDING = ("model", "experiment")  # The groups that say which other groups there are.
+_check_every_job = Sweeper.validate_batch_is_legal
 
 
 def argument_parser() -> ArgumentParser:
@@ -28,12 +28,12 @@ def argument_parser() -> ArgumentParser:
 
 def run_hydra(options: Namespace, parser: ArgumentParser, job: Callable[[DictConfig], Any]) -> None:
     application.ConfigLoaderImpl = SweepLoader  # type: ignore[misc,assignment]
-    BasicSweeper.validate_batch_is_legal = _check_each_option  # type: ignore[method-assign,assignment]
+    Sweeper.validate_batch_is_legal = _check_each_option  # type: ignore[method-assign,assignment]
     try:
         _run_hydra(options, parser, job, str(CONF), "config")
     finally:
         application.ConfigLoaderImpl = ConfigLoaderImpl  # type: ignore[misc]
-        del BasicSweeper.validate_batch_is_legal
+        Sweeper.validate_batch_is_legal = _check_every_job  # type: ignore[method-assign]
 
 
 def unknown_key(error: Exception) -> str | None:
@@ -106,7 +106,7 @@ def _check_each_option(sweeper: Any, jobs: Sequence[Sequence[str]]) -> None:
     """Hydra composes every job before the first starts. One for each swept option finds as much."""
     options = sweeper.hydra_context.config_loader.options
     firsts = [next((job for job in jobs if option in job), jobs[0]) for option in options]
-    Sweeper.validate_batch_is_legal(sweeper, list(dict.fromkeys(map(tuple, [jobs[0], *firsts]))))
+    _check_every_job(sweeper, list(dict.fromkeys(map(tuple, [jobs[0], *firsts]))))
 
 
 def _has_key(config: DictConfig, key: str) -> bool:
