@@ -1,4 +1,4 @@
-"""python benchmarks/claims.py [ENCODER [STEPS]]"""
+"""python benchmarks/claims.py [ENCODER [STEPS [ROUNDS]]]"""
 
 import sys
 import time
@@ -13,8 +13,6 @@ from evenhand.claims.cffv import CFFV
 from evenhand.claims.encoders import Encoder
 from evenhand.claims.fever import Fever
 
-ROUNDS = 3
-
 
 class StepClock(Callback):
     """Leaves out the first step, in which the optimizer makes its state."""
@@ -28,12 +26,12 @@ class StepClock(Callback):
             )
 
 
-def main(encoder="google/bert_uncased_L-2_H-128_A-2", steps="100"):
+def main(encoder="google/bert_uncased_L-2_H-128_A-2", steps="100", repeats="3"):
     data, ours = Fever(), CFFV(encoder=Encoder(encoder), batch_size=BATCH)
     trainer(max_steps=2, limit_val_batches=0).fit(ours, datamodule=data)
     stock = StockCFFV(ours.network)
     for name in ("in_domain", "symmetric_v2"):
-        infer(stock.eval(), ours.network.eval(), data.sets[name], name)
+        infer(stock.eval(), ours.network.eval(), data.sets[name], name, int(repeats))
     batches = stock.training_batches(data.sets["train"], int(steps))
 
     def step(module, **source):
@@ -45,13 +43,13 @@ def main(encoder="google/bert_uncased_L-2_H-128_A-2", steps="100"):
 
     rounds = [
         (step(stock, train_dataloaders=iter(batches)), step(ours, datamodule=data))
-        for _ in range(ROUNDS)
+        for _ in range(int(repeats))
     ]
     report("training step", *map(median, zip(*rounds, strict=True)), "ms")
 
 
 @torch.no_grad()
-def infer(stock, network, frame, name):
+def infer(stock, network, frame, name, repeats):
     """From text to the logits of all three branches, tokenising included."""
     logits = {}
 
@@ -61,7 +59,7 @@ def infer(stock, network, frame, name):
     def run_ours():
         logits["ours"] = torch.stack([*network.all_logits(network.tokenize(frame, name)).values()])
 
-    report(f"inference, {name}", seconds(run_stock, ROUNDS), seconds(run_ours, ROUNDS))
+    report(f"inference, {name}", seconds(run_stock, repeats), seconds(run_ours, repeats))
     print(f"  largest difference of a logit: {(logits['stock'] - logits['ours']).abs().max():.1e}")
 
 

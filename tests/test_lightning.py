@@ -191,7 +191,8 @@ def test_overfitting_repeats_one_batch(model, data_of):
 
 
 @pytest.mark.parametrize("kind", [CFFV])
-def test_limits_on_batches_count_real_batches(model, data_of):
+def test_limits_on_batches_count_real_batches(model, data_of, monkeypatch):
+    monkeypatch.setattr("evenhand.claims.data.EVALUATION_ROWS", 256)
     model.batch_size = 64
     seen, limits = Seen(), {f"limit_{name}_batches": 1 for name in ("train", "val", "test")}
     runner, data = trainer(max_epochs=2, callbacks=[seen], **limits), data_of()

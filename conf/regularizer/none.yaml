@@ -11,7 +11,7 @@ layer:
 expert:
   weight: 0.01
 parity:
-  weight: 40.0
+  weight: null  # 40, or 1 with decoder=pair_features
 adversary:
   weight: 0.1
   width: 64

@@ -15,6 +15,7 @@ from evenhand.graphs.terms import Outputs
 from evenhand.ranges import Count, Weight
 
 SHARPNESS = 4  # One standard deviation above the mean score is a prediction of 0.98.
+WEIGHT, WEIGHT_WITH_PAIR_FEATURES = 40.0, 1.0
 
 
 @dataclass
@@ -25,9 +26,12 @@ class Parity:
     counting equally, as in the test. It is over all training edges, since those that FairDrop
     keeps have another mix. A prediction is the sigmoid of a standardised score, so that shrinking
     all the scores gains nothing.
+
+    Args:
+        weight: By default 40, and 1 with pair features, whose own loss 40 would drown.
     """
 
-    weight: Weight = 40.0
+    weight: Weight | None = None
 
     def __call__(self, outputs: Outputs, batch: Data) -> Tensor:
         z = outputs[-1]
@@ -44,7 +48,8 @@ class Parity:
             return z.new_zeros(())
         rates = torch.stack([(predictions * each).sum() / each.sum() for each in of_kinds])
         gap = rates.max() - rates.min()
-        return self.weight * gap.square()
+        usual = WEIGHT_WITH_PAIR_FEATURES if "pair_features" in batch else WEIGHT
+        return (usual if self.weight is None else self.weight) * gap.square()
 
 
 class Adversary(nn.Module):
