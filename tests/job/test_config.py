@@ -141,3 +141,7 @@ def test_a_key_is_unused_only_if_a_built_in_config_shares_it(error_of):
         "--config-dir", "mine", "model=own"
     )
     assert "no setting data.edges" in error_of("-m", "model=gcn,gfame", "data.edges=e.csv")
+
+
+def test_a_sentence_encoder_is_not_taken_for_a_claims_encoder(error_of):
+    assert "sentence_minilm does not suit" in error_of("model=cffv", "encoder=sentence_minilm")

@@ -125,13 +125,12 @@ def _refuse_shadowed(config_dir: Path) -> None:
 
 
 def _explain(error: Exception, overrides: list[str]) -> str:
-    message = str(error).strip()
+    message, typed = str(error).strip(), {key_of(word): word for word in overrides}
     if isinstance(error, MissingConfigException) and error.options:
         group, _, option = str(error.missing_cfg_file).rpartition("/")
         return f"{group} has no option {option}; {suggest(option, error.options)}"
     if key := unknown_key(error):
         if key in groups():
-            typed = {key_of(word): word for word in overrides}
             if key not in typed and "data" in typed:  # The data's own config chose that option.
                 return f"{typed['data']} is for another task than this model's; name one in model="
             return f"the group {key} belongs to another task than this model's"
@@ -139,6 +138,8 @@ def _explain(error: Exception, overrides: list[str]) -> str:
         names = [str(name) for name in parent if name != "hydra" and not name.startswith("_")]
         hint = suggest(key.rpartition(".")[2], names) if names else "--cfg job lists them"
         return f"there is no setting {key}; {hint}"
+    if (lacking := re.match(r"Interpolation key '((\w+)\.\w+)'", message)) and lacking[2] in typed:
+        return f"{typed[lacking[2]]} does not suit this model, which needs {lacking[1]}"
     if message.startswith("Ambiguous value"):
         return f"{message.splitlines()[0]}: add -m to sweep over it, or quote it"
     return message.splitlines()[0]
