@@ -1,6 +1,8 @@
 import functools
 import json
 import os
+import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -15,6 +17,9 @@ from evenhand.errors import InputError
 from evenhand.files.hub import model_folder
 from evenhand.result import Result
 
+DOCS = Path(__file__).parents[1] / "docs"
+# A fenced block, and the file that the line before it names, if there is one.
+BLOCK = re.compile(r"^(?:`(\S+)`:\n\n)?```(\w+)\n(.*?)^```", re.M | re.S)
 TOY_WORDS = (
     "the is in often only a door car house boat chair coat roof table wall train paris lima oslo "
     "cairo tokyo delhi rome berlin sydney dublin red blue green . , ( ) london madrid vienna "
@@ -86,6 +91,33 @@ def error_of(capsys):
         return line
 
     return fail
+
+
+@pytest.fixture
+def follow(monkeypatch, tmp_path):
+    """Do what a page says, in order, and give the variables of its Python blocks.
+
+    `smaller` maps text of the page to what replaces it, to make the work small.
+    """
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def follow_page(page, smaller):
+        text, variables = (DOCS / page).read_text().replace("\\\n", ""), {}
+        for old, new in smaller.items():
+            assert old in text
+            text = text.replace(old, new)
+        for file, language, code in BLOCK.findall(text):
+            if file:
+                Path(file).parent.mkdir(parents=True, exist_ok=True)
+                Path(file).write_text(code)
+            elif language == "python":
+                exec(code, variables)
+            elif language == "sh":
+                for arguments in re.findall(r"^(?:PYTHONPATH=\. )?evenhand (.*)", code, re.M):
+                    main(shlex.split(arguments, comments=True))
+        return variables
+
+    return follow_page
 
 
 @pytest.fixture(scope="session")
