@@ -71,9 +71,14 @@ def test_three_religions(run, top_50k, model):
     assert metrics["after/direct_bias"] < 1e-5 < 0.1 < metrics["before/direct_bias"]
 
 
-def test_the_default_data_is_berts_whole_words(run, hub):
+def test_the_default_data_is_berts_whole_words_and_its_run_is_quiet(run, hub, capsys):
     hub("google/bert_uncased_L-2_H-128_A-2")
     result = run("model=hard_debias")
+    printed = "".join(capsys.readouterr())
+    assert "lexicon:" not in printed and "weat7" not in printed and not result.notes
+    assert "babysitter" in result.data["lexicon"]["missing"]["neutral"]
+    assert result.metrics["after/weat7_effect_size"] is None
+    assert "equally associated" in result.details["undefined_by_design"]["after/weat7_effect_size"]
     text = (result.folder / "vectors.txt").read_text()
     assert "\nnurse " in text and "##" not in text and "[unused" not in text and "[CLS]" not in text
     assert result.metrics["after/direct_bias"] < 1e-5 < 0.03 < result.metrics["before/direct_bias"]

@@ -80,7 +80,7 @@ class WordData(TaskData):
             self.remark("vectors", note)
         self.known = KnownWords(lexicon, vocabulary)
         self.report["lexicon"] = {"missing": self.known.missing}
-        for remark in self.known.remarks():
+        for remark in self.known.remarks(self.lexicon.is_users_own()):
             self.remark("lexicon", remark)
 
 

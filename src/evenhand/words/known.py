@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, counted, listing
 from evenhand.words.lexicon import Lexicon
 from evenhand.words.vocabulary import Vocabulary
 
@@ -80,17 +80,28 @@ class KnownWords:
         """The rows of the words that the lexicon's metrics and examples read."""
         return [*self.neutral, *self.rows(self.lists["weat"]), *self.rows(self.lists["examples"])]
 
-    def remarks(self) -> list[str]:
+    def remarks(self, is_users_own: bool) -> list[str]:
+        """What the user should hear of. `missing` has the rest."""
         remarks = [
-            f"{len(words)} {name} words are missing ({listing(words, 3)})"
+            f"the vectors lack {counted(len(words), 'word')} of {name} ({listing(words, 3)})"
             for name, words in self.missing.items()
-            if name != "specific"  # A word that is not there needs no protection.
+            if self._is_notable_gap(name, is_users_own)
         ]
         if self.overlapping:
             remarks.append(
                 f"not equalized, since a word is in an earlier set: {listing(self.overlapping)}"
             )
         return remarks
+
+    def _is_notable_gap(self, name: str, is_users_own: bool) -> bool:
+        if name == "specific":  # A word that is not there needs no protection.
+            return False
+        # In the user's lexicon, any gap can be a typing error. Each word of these two lists
+        # moves the direction, or a test that others have published.
+        if is_users_own or name in ("defining", "weat"):
+            return True
+        # The shipped lists are long, so that enough is left of them in a small vocabulary.
+        return 2 * len(self.missing[name]) > len(set(self.lists[name]))
 
     def _equalize_sets(self) -> tuple[list[list[int]], list[str]]:
         """Each set in each case that the vocabulary has. No word can be in two."""

@@ -52,6 +52,9 @@ class LexiconSource:
     def read(self) -> Lexicon:
         raise NotImplementedError
 
+    def is_users_own(self) -> bool:
+        return True
+
 
 @dataclass
 class LexiconFile(LexiconSource):
@@ -62,6 +65,9 @@ class LexiconFile(LexiconSource):
 
     def files(self) -> list[Path]:
         return [existing_file(self.path or SHIPPED / f"{self.name}.yaml")]
+
+    def is_users_own(self) -> bool:
+        return self.path is not None
 
     def read(self) -> Lexicon:
         (file,) = self.files()

@@ -106,6 +106,7 @@ class HardDebias(ClosedFormModule):
         self._record("after", metrics.change_metrics(self.after, pool))
         self._record_user_metrics("after", self.after, pool)
         self.details = self.findings | {"protected_words": int(self.after.is_kept.sum())}
+        self.details["undefined_by_design"] = self._take_expected_notes()
         for name, rate in self.details.pop("classifier", {}).items():
             self.record(f"classifier/{name}", rate, TOO_FEW_SEEDS)
 
@@ -204,6 +205,18 @@ class HardDebias(ClosedFormModule):
     def _record(self, stage: str, scores: metrics.Metrics) -> None:
         for name, (value, why_undefined) in scores.items():
             self.record(f"{stage}/{name}", value, why_undefined)
+
+    def _take_expected_notes(self) -> dict[str, str]:
+        """Equalizing a WEAT's attribute words makes its effect size 0 / 0. That is the method at
+        work, so the reason is kept apart from the notes, which report trouble."""
+        expected = [
+            name
+            for name, why in self.notes.items()
+            if why == metrics.NO_SPREAD
+            and name.startswith("after/")
+            and name not in self.headline()
+        ]
+        return {name: self.notes.pop(name) for name in expected}
 
     def _record_user_metrics(self, stage: str, after: Debiased, pool: WordPool) -> None:
         if len(self.user_metrics):
