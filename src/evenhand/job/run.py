@@ -48,7 +48,8 @@ def run_job(config: DictConfig) -> float | None:
     with FileLock(folder / LOCK):
         result = _settle(job, folder, sweep)
     raise_if_stopped()
-    gc.collect()
+    gc.collect()  # A trainer and its model refer to each other, and the next job needs the memory.
+    gc.freeze()  # What is left is the libraries, which would make each collection slow.
     if result.status != "finished":
         # Hydra carries a sweep past an exception; alone, it would only repeat the error.
         raise JobFailed(result.error) if sweep else SystemExit(1)
