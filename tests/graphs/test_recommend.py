@@ -1,3 +1,4 @@
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -96,6 +97,60 @@ def test_totals_and_new_categories_among_new_nodes_are_named(dot_run):
     assert "'Total'" in grown.remarks["new.csv"] and "Club Z" in grown.remarks["new.csv"]
 
 
+@pytest.fixture(scope="module")
+def dated_run(run, tables, tmp_path_factory):
+    """Its nodes have a date, and its edges a column `label` that marks no non-edge."""
+    folder = tmp_path_factory.mktemp("dated")
+    joined = pl.date(2020, 1, 1) + pl.duration(days=pl.int_range(SIZE))
+    nodes = pl.read_csv(tables / "nodes.csv").select("name", "gender", "age", joined=joined)
+    nodes.write_csv(folder / "nodes.csv")
+    edges = pl.read_csv(tables / "edges.csv").with_columns(label=pl.int_range(pl.len()) % 2)
+    edges.write_csv(folder / "edges.csv")
+    files = [f"data.{name}={folder}/{name}.csv" for name in ("nodes", "edges")]
+    settings = ["data.sensitive=gender", "data.exclude=[label]"]
+    return run("model=smoothing", "data=edges", *files, *settings).folder
+
+
+def test_a_new_nodes_date_means_the_same_in_any_format(dated_run):
+    Path("new.csv").write_text("name;age;joined\nzoe;30;3 Jan 2020\n")
+    frame = pl.DataFrame({"name": ["zoe"], "age": [30], "joined": [date(2020, 1, 3)]})
+    for nodes in ("new.csv", frame):
+        dates = evenhand.load(dated_run).with_additions(nodes)._graph.features[:, 1]
+        assert dates[-1] == dates[2]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ("30;43833", "joined is '43833', but held dates in training"),
+        ("2020-01-03;2020-01-03", "age is '2020-01-03', but held numbers in training"),
+        ("30,125;2020-01-03", "age is '30,125', which has either decimals or thousands"),
+    ],
+)
+def test_a_new_node_is_not_read_on_another_scale(dated_run, cells, cause):
+    Path("new.csv").write_text(f"name;age;joined\nzoe;{cells}\n")
+    with pytest.raises(InputError, match=cause):
+        evenhand.load(dated_run).with_additions("new.csv")
+
+
+def test_new_edges_ignore_the_columns_that_the_run_ignored(dated_run):
+    predictor, split = evenhand.load(dated_run), dated_run / "split.parquet"
+    counts = pl.read_parquet(split).filter(label=1)["split"]
+    Path("new.csv").write_text("a,b,label\np000,p001,0\np000,p002,1\n")
+    assert predictor.with_additions(edges="new.csv")._graph.edges.shape[1] == (
+        (counts == "train").sum() + 2
+    )
+    whole = predictor.with_additions(edges=split)
+    assert whole._graph.edges.shape[1] == len(counts)
+    assert f"{(counts != 'train').sum()} dropped (non-edges" in whole.remarks["split.parquet"]
+
+
+def test_an_id_is_found_whatever_its_spaces(dot_run):
+    nodes = pl.DataFrame({"name": ["Zoe Lee"], "age": [30], "club": ["Club A"]})
+    grown = evenhand.load(dot_run).with_additions(nodes)
+    assert grown.recommend(1, ["Zoe\xa0Lee"])["source"].to_list() == ["Zoe Lee"]
+
+
 def test_the_exported_split_trains_the_same_model(run, job, dot_run):
     own_split = [f"data.edges={dot_run}/split.parquet", "data.split_column=split"]
     again = run(*job, *MODELS["dot"], *own_split).folder
@@ -161,3 +216,15 @@ def test_bad_requests_are_refused_and_nothing_is_lost(dot_run, error_of):
     stored = Path(__file__).parents[1] / "stored/0.1.0"
     assert "evenhand repeat" in error_of("recommend", stored / "graphs")
     assert "needs one of graphs" in error_of("recommend", stored / "words")
+
+
+def test_work_past_the_limits_is_refused(dot_run, job, error_of, monkeypatch):
+    assert "limit is 1,073,741,824" in error_of(*job, "model.width=100000", "logger=none")
+    assert "240 values, and the limit is 100" in error_of(
+        *job, "data.node_type=name", "logger=none"
+    )
+    monkeypatch.setattr("evenhand.graphs.predict.MAX_RECOMMENDATIONS", 5000)
+    assert "7,200 rows, and the limit is 5,000" in error_of("recommend", dot_run, "--k", 30)
+    monkeypatch.setattr("evenhand.graphs.scorer.MAX_SCORED_PAIRS", 2 * SIZE)
+    assert "at most 2 sources at a time" in error_of("recommend", dot_run)
+    assert len(evenhand.load(dot_run).recommend(10, ["p001", "p002"])) == 20

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,12 @@ from evenhand.files.times import holds_times, read_times
 from evenhand.graphs.kinds import UNKNOWN
 
 Features: TypeAlias = np.ndarray | sparse.csr_array
+DECIMALS_OR_THOUSANDS = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+
+
+class Numbers(NamedTuple):
+    values: np.ndarray  # [rows, width], with NaN in the gaps
+    are_times: bool = False
 
 
 @dataclass
@@ -27,16 +33,18 @@ class NumericColumn:
     fill: list[float]
     centre: list[float]
     scale: list[float]
+    holds_times: bool = False
 
     @classmethod
-    def fit(cls, name: str, numbers: np.ndarray) -> "NumericColumn":
+    def fit(cls, name: str, numbers: np.ndarray, are_times: bool) -> "NumericColumn":
         """Standardises the numbers, except those that are mostly zero, which stay sparse."""
         median = np.nan_to_num(np.nanmedian(numbers, 0))
         numbers = np.where(np.isnan(numbers), median, numbers)
         is_dense = (numbers != 0).mean(0) > 0.5
         centre = np.where(is_dense, numbers.mean(0), 0)
         scale = np.where(is_dense, numbers.std(0), np.abs(numbers).max(0))
-        return cls(name, median.tolist(), centre.tolist(), np.where(scale > 0, scale, 1).tolist())
+        scale = np.where(scale > 0, scale, 1)
+        return cls(name, median.tolist(), centre.tolist(), scale.tolist(), are_times)
 
     def encode(self, numbers: np.ndarray) -> np.ndarray:
         filled = np.where(np.isnan(numbers), self.fill, numbers)
@@ -82,18 +90,17 @@ class FeatureColumns:
     def _numbers(self, table: Table, fitted: NumericColumn) -> np.ndarray:
         column, width = table.require(fitted.name), len(fitted.fill)
         numbers = numbers_in(table, column, "mend it", self.time_format)
-        if numbers is None:
+        if numbers is None or numbers.are_times != fitted.holds_times:
             text = without_gaps(table.text(column))
-            table.refuse(
-                text.is_not_null(), f"{column} is {{}}, but held numbers in training", text
-            )
+            held = "dates" if fitted.holds_times else "numbers"
+            table.refuse(text.is_not_null(), f"{column} is {{}}, but held {held} in training", text)
             return np.full((len(text), width), np.nan)
-        if numbers.shape[1] != width:
+        if (found := numbers.values.shape[1]) != width:
             raise InputError(
-                f"{table.path}: {column} has {numbers.shape[1]} numbers in a row, and had {width} "
-                "in training"
+                f"{table.path}: {column} has {found} numbers in a row, and had {width} in training"
             )
-        return numbers
+        _require_clear_marks(table, column)
+        return numbers.values
 
 
 def side_by_side(dense: list[np.ndarray], one_hot: list[sparse.csr_array]) -> Features | None:
@@ -110,16 +117,34 @@ def codes_among(text: pl.Series, names: list[str]) -> np.ndarray:
     return codes.to_numpy()
 
 
-def numbers_in(
-    table: Table, column: str, advice: str, time_format: str | None
-) -> np.ndarray | None:
-    """[rows, width], with NaN in the gaps, if the column holds numbers, times or vectors."""
+def numbers_in(table: Table, column: str, advice: str, time_format: str | None) -> Numbers | None:
+    """The column's values, if it holds vectors, numbers or times."""
     if (vectors := _vectors(table, column, advice)) is not None:
-        return vectors
-    numbers = read_numbers(table, column, advice)
-    if numbers is None and holds_times(table, column):
-        numbers = read_times(table, column, time_format)
-    return None if numbers is None else numbers.cast(pl.Float64).to_numpy()[:, None]
+        return Numbers(vectors)
+    if (numbers := read_numbers(table, column, advice)) is not None:
+        return Numbers(numbers.to_numpy()[:, None])
+    if holds_times(table, column):
+        return Numbers(_seconds(table, column, time_format).to_numpy()[:, None], are_times=True)
+    return None
+
+
+def _seconds(table: Table, column: str, time_format: str | None) -> pl.Series:
+    """One unit for every format, since new nodes can come in another than the run's table did."""
+    values = table.frame[column]
+    if values.dtype in (pl.Date, pl.Datetime):
+        return values.dt.epoch("ms") / 1000
+    times = read_times(table, column, time_format).cast(pl.Float64)
+    return times / 1e6 if time_format else times  # A format gives microseconds.
+
+
+def _require_clear_marks(table: Table, column: str) -> None:
+    """A whole column is scaled, so there it does not matter whether 1.250 is 1250. In a few new
+    rows it does."""
+    text = table.text(column)
+    is_marked = text.str.contains("[.,]")
+    if table.separator == ";" and text.filter(is_marked).str.contains(DECIMALS_OR_THOUSANDS).all():
+        cause = f"{column} is {{}}, which has either decimals or thousands; "
+        table.refuse(is_marked, cause + "write a fourth decimal, or no separator", text)
 
 
 def _vectors(table: Table, column: str, advice: str) -> np.ndarray | None:

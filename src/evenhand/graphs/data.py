@@ -22,7 +22,7 @@ from evenhand.errors import InputError
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch_folder
 from evenhand.files.paths import content_hash
-from evenhand.graphs.graph import MAX_GROUPS, Graph, split_edges
+from evenhand.graphs.graph import MAX_GROUPS, MAX_NODE_TYPES, Graph, split_edges
 from evenhand.graphs.kinds import ABSENT, UNKNOWN
 from evenhand.graphs.node_format import NodeFormat
 from evenhand.graphs.pairs import PairColumns
@@ -140,6 +140,10 @@ class GraphData(TaskData):
             sign, graph.node_type = found
             self.remark("edges", f"bipartite, since {sign}")
         if graph.node_type is not None:
+            if (count := len(graph.node_type.unique())) > MAX_NODE_TYPES:
+                raise InputError(
+                    f"data.node_type has {count:,} values, and the limit is {MAX_NODE_TYPES}"
+                )
             has_groups = torch.isin(graph.node_type, graph.node_type[graph.groups >= 0])
             graph.groups = graph.groups.where(has_groups, ABSENT)
 

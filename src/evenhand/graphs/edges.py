@@ -1,6 +1,6 @@
 """A graph from an edge table and a node table."""
 
-from dataclasses import field, replace
+from dataclasses import field
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
@@ -15,7 +15,7 @@ from evenhand.errors import InputError, counted, listing, suggest
 from evenhand.files.categories import categories, fold
 from evenhand.files.downloads import fetch
 from evenhand.files.paths import existing_file
-from evenhand.files.tables import Table, is_index, read_table
+from evenhand.files.tables import Table, read_table
 from evenhand.files.times import read_times
 from evenhand.graphs import nodes as node_table
 from evenhand.graphs.columns import FeatureColumns
@@ -71,8 +71,8 @@ class EdgeTables(GraphData):
         nodes = read_table(self.source_name("nodes"), header=isinstance(sensitive[0], str))
         edges = read_table(self.source_name("edges"), header=False)
         sensitive_columns = [nodes.require(str(name)) for name in sensitive]
-        columns = PairColumns(*map(_name, (self.source, self.target, self.label)))
-        mentioned = columns.mentioned(edges, self._reserved())
+        columns = self._named_columns()
+        mentioned = columns.mentioned(edges)
 
         nodes, extras = node_table.without_summaries(nodes, mentioned)
         self.count_dropped("nodes", f"not nodes: {listing(extras)}", len(extras))
@@ -174,17 +174,17 @@ class EdgeTables(GraphData):
     ) -> tuple[Table, Tensor]:
         """The rows that are edges, and their ends, [2, edges]."""
         hint = f" (ids from {id_column or 'row numbers'}; see data.id and data.number_from)"
-        ends = columns.ends(table, ids, self._reserved(), hint)
+        ends = columns.ends(table, ids, hint)
         if not table.has_names and table.frame.row(0)[:2] == ("0", "1"):
             self.remark("edges", "the first row, 0 and 1, is read as an edge and not as a header")
-        taken = {*ends, *map(table.find, self._reserved())}
-        others = [name for name in table.frame.columns if name not in taken and not is_index(name)]
+        others = columns.others(table, ends)
         label, is_edge = columns.is_edge(table, others)
         self.count_dropped("edges", f"non-edges, by {label}", int((~is_edge).sum()))
         if ignored := [name for name in others if name != label]:
             self.remark("edges", f"ignored {counted(len(ignored), 'column')}: {listing(ignored)}")
         source, target = ends
-        self.pair_columns = replace(columns, source=source, target=target)
+        reserved = [name for name in columns.reserved if table.find(name)]
+        self.pair_columns = PairColumns(source, target, columns.label, reserved)
         kept = [_tensor(column.filter(is_edge)) for column in ends.values()]
         return table.where(is_edge), torch.stack(kept)
 
@@ -204,10 +204,13 @@ class EdgeTables(GraphData):
         table.refuse(times.is_null(), f"no time in the column {column}")
         return _tensor(times.rank("dense"))
 
-    def _reserved(self) -> list[str]:
-        """The edge table's columns that are known to hold no nodes."""
-        names = [self.split_column, self.time_column, *self.exclude]
-        return [str(name) for name in names if name is not None]
+    def _named_columns(self) -> PairColumns:
+        """What the settings say about the edge table."""
+        source, target, label = map(_name, (self.source, self.target, self.label))
+        others = [self.split_column, self.time_column, *self.exclude]
+        return PairColumns(
+            source, target, label, [str(name) for name in others if name is not None]
+        )
 
 
 @configurable

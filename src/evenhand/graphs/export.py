@@ -18,7 +18,6 @@ from evenhand.graphs.known_graph import KnownGraph
 from evenhand.graphs.predict import EMBEDDINGS
 from evenhand.graphs.sparse import to_scipy
 
-SPLIT = "split.parquet"
 ERASER = "eraser.safetensors"
 
 

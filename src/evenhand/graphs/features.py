@@ -13,6 +13,7 @@ from evenhand.graphs.columns import (
     CategoryColumn,
     FeatureColumns,
     Features,
+    Numbers,
     NumericColumn,
     numbers_in,
     side_by_side,
@@ -25,6 +26,7 @@ from evenhand.graphs.nodes import is_id_like
 
 SPLIT = re.compile(r"split|fold|(is_)?(train|val|valid|test)(_mask)?")
 ADVICE = "mend it, or list the column in data.exclude"
+COPY = "a copy of the sensitive attribute"
 
 
 @dataclass
@@ -49,8 +51,11 @@ class FeatureReader:
         reason = None if is_asked_for else self._bookkeeping(column)
         if reason is None:
             numbers = numbers_in(self.table, column, ADVICE, self.columns.time_format)
-            reason = self._add_category(column) if numbers is None else self._add(column, numbers)
-        (self.left_out[reason] if reason else self.used).append(column)
+            reason = self._add_numbers(column, numbers) if numbers else self._add_category(column)
+        if reason:
+            self.left_out[reason].append(column)
+        else:
+            self.used.append(column)
 
     def matrix(self) -> Features | None:
         return side_by_side(self.numeric, self.one_hot)
@@ -66,20 +71,21 @@ class FeatureReader:
             return "a split"
         return None
 
-    def _add(self, column: str, numbers: np.ndarray) -> str | None:
+    def _add_numbers(self, column: str, numbers: Numbers) -> str | None:
         """Returns why the column is left out, if it is."""
-        if numbers.shape[1] == 1 and self._is_copy(column, numbers[:, 0]):
-            return "a copy of the sensitive attribute"
-        if (is_gap := np.isnan(numbers)).any():
+        values = numbers.values
+        if values.shape[1] == 1 and self._is_copy(column, values[:, 0]):
+            return COPY
+        if (is_gap := np.isnan(values)).any():
             self.filled[column] = int(is_gap.any(1).sum())
-        self.columns.numeric.append(fitted := NumericColumn.fit(column, numbers))
-        self.numeric.append(fitted.encode(numbers))
+        self.columns.numeric.append(fitted := NumericColumn.fit(column, values, numbers.are_times))
+        self.numeric.append(fitted.encode(values))
         return None
 
     def _add_category(self, column: str) -> str | None:
         codes, names = categories(self.table.text(column))
         if self._is_copy(column, np.where(codes == UNKNOWN, np.nan, codes)):
-            return "a copy of the sensitive attribute"
+            return COPY
         if not names or len(names) > max(len(codes) // 2, 2):
             return "free text" if names else "empty"
         self.columns.categories.append(fitted := CategoryColumn(column, names))

@@ -24,6 +24,7 @@ from evenhand.ranges import Count, Dropout, Natural, Positive, ShareOrZero, Weig
 from evenhand.task import configurable
 
 MAX_DENSE_VALUES = 2**28
+MAX_LAYER_VALUES = 2**30  # Training holds about twenty times a layer's output.
 
 
 @configurable
@@ -61,6 +62,11 @@ class GCN(LinkModule):
         super().build(data)
         assert self.num_nodes and self.num_groups is not None
         inputs = self.num_features or self.num_nodes
+        if (values := max(self.num_nodes, inputs, self.width) * self.width) > MAX_LAYER_VALUES:
+            raise InputError(
+                f"model.width={self.width} gives a layer {values:,} values on this graph, and the "
+                f"limit is {MAX_LAYER_VALUES:,}; a graph trains whole, on one device"
+            )
         # PyG's convolutions need dense features, which can be too many to hold.
         is_too_wide = not self.num_features or inputs * self.num_nodes > MAX_DENSE_VALUES
         self.projection = None

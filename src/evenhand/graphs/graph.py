@@ -14,7 +14,7 @@ from evenhand.graphs.kinds import UNKNOWN
 from evenhand.graphs.memo import memoized
 from evenhand.graphs.non_edges import NonEdges, pair_ends, pair_keys
 
-MAX_GROUPS = 1000
+MAX_GROUPS, MAX_NODE_TYPES = 1000, 100
 PARTS = {"train": 0, "training": 0, "val": 1, "valid": 1, "validation": 1, "dev": 1, "test": 2}
 MIN_HELD_OUT = 2
 LEAKED = "held-out edges that an earlier part of the split has too"

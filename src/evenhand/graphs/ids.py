@@ -10,10 +10,10 @@ def positions(written: pl.Series, ids: pl.Series) -> pl.Series:
     numbers = pl.int_range(len(ids), eager=True)
     found = written.replace_strict(ids, numbers, default=None, return_dtype=pl.Int64)
     if found.has_nulls():
-        plain = plain_integers(ids.str.normalize())
+        plain = _plain(ids)
         is_clear = plain.is_unique()
         found = found.fill_null(
-            plain_integers(written.str.normalize()).replace_strict(
+            _plain(written).replace_strict(
                 plain.filter(is_clear),
                 numbers.filter(is_clear),
                 default=None,
@@ -34,3 +34,8 @@ def is_counter(text: pl.Series) -> bool:
     if text.head(3).to_list() not in (["0", "1", "2"], ["1", "2", "3"]):
         return False
     return text.cast(pl.Int64, strict=False).diff()[1:].eq_missing(1).all()
+
+
+def _plain(ids: pl.Series) -> pl.Series:
+    """One spelling for accents, spaces and whole numbers."""
+    return plain_integers(ids.str.normalize().str.replace_all(r"\s+", " "))

@@ -8,14 +8,14 @@ import polars as pl
 from safetensors.numpy import load_file, save_file
 from scipy import sparse
 
-from evenhand.errors import counted, listing
-from evenhand.files.tables import Table, is_index
+from evenhand.errors import InputError, counted, listing
+from evenhand.files.tables import Table
 from evenhand.graphs.columns import Features
 from evenhand.graphs.ids import positions
 from evenhand.graphs.kinds import ABSENT, UNKNOWN
 from evenhand.graphs.node_format import NodeFormat
 from evenhand.graphs.nodes import without_summaries
-from evenhand.graphs.pairs import PairColumns
+from evenhand.graphs.pairs import NEW_NODE_HINT, PairColumns
 
 GRAPH = "graph.safetensors"
 CSR = ("data", "indices", "indptr")
@@ -80,9 +80,10 @@ class KnownGraph:
         )
 
     def with_edges(self, table: Table, columns: PairColumns) -> "KnownGraph":
-        ends = columns.ends(table, self.ids, hint=" of the run; add it with --nodes")
-        others = [name for name in table.frame.columns if name not in ends and not is_index(name)]
-        _, is_edge = columns.is_edge(table, others)
+        ends = columns.ends(table, self.ids, NEW_NODE_HINT)
+        label, is_edge = columns.is_edge(table, columns.others(table, ends))
+        if count := int((~is_edge).sum()):
+            table.remarks.append(f"{count:,} dropped (non-edges, by {label})")
         added = np.sort(np.stack([each.filter(is_edge) for each in ends.values()]), 0)
         source, target = np.concatenate([self.edges, added[:, added[0] != added[1]]], 1)
         edges = np.divmod(np.unique(source * len(self.ids) + target), len(self.ids))
@@ -97,6 +98,8 @@ class KnownGraph:
             own, other = np.concatenate([self.edges, self.edges[::-1]], 1)
             tells = (own >= first_new) & (types[own] == UNKNOWN) & (types[other] != UNKNOWN)
             types[own[tells]] = sides.sum() - types[other[tells]]
+        if len(untyped := self.ids[first_new:].filter(types[first_new:] == UNKNOWN)):
+            raise InputError(f"neither a column nor an edge gives the type of {listing(untyped)}")
         lacks_groups = np.isin(types, types[:first_new][groups[:first_new] == ABSENT])
         groups[lacks_groups] = ABSENT
         return replace(self, node_type=types, groups=groups)

@@ -19,7 +19,7 @@ from evenhand.graphs.decoders import Dot
 from evenhand.graphs.graph import groups_of
 from evenhand.graphs.metrics import link_metrics, why_undefined
 from evenhand.graphs.postprocess import Postprocess, Rerank
-from evenhand.graphs.predict import EMBEDDINGS
+from evenhand.graphs.predict import EMBEDDINGS, SPLIT
 from evenhand.graphs.probe import attribute_probe
 from evenhand.graphs.ranking import report
 from evenhand.graphs.rates import GROUPINGS, Rates
@@ -121,13 +121,13 @@ class LinkModule(CalibratedModule):
         return {"rates": plots.rates_by_group(self.rates["mixed"], self.rates["group"], names)}
 
     def export_names(self, data: GraphData) -> list[str]:
-        return ["model", export.SPLIT, *([EMBEDDINGS] if self.has_embeddings else [])]
+        return ["model", SPLIT, *([EMBEDDINGS] if self.has_embeddings else [])]
 
     def export(self, folder: Path) -> None:
         data, model = self.datamodule(), folder / "model"
         model.mkdir(parents=True)
         export.write_embeddings(folder, data.graph.ids, self.embeddings)
-        export.write_split(folder / export.SPLIT, data)
+        export.write_split(folder / SPLIT, data)
         save_weights(self, model / WEIGHTS)
         settings = {k: value for k, value in self.hparams.items() if k not in NOT_FOR_SCORING}
         write_manifest(

@@ -1,8 +1,8 @@
 """Pairs of node ids in a table. Both the edge table and `predict` read them here."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -23,20 +23,34 @@ ATTRIBUTE = re.compile(
 FLAGS = dict.fromkeys(["1", "true", "t", "yes", "y", "positive", "pos"], True)
 FLAGS |= dict.fromkeys(["0", "-1", "false", "f", "no", "n", "negative", "neg"], False)
 SAMPLE_ROWS = 10_000
+NEW_NODE_HINT = " of the run; add it with --nodes"
 
 
 @dataclass
 class PairColumns:
-    """The columns of a pair's two ends and of its label. None finds them by name or content."""
+    """The columns of a pair's two ends and of its label. None finds them by name or content.
+
+    The `reserved` columns are known to be none of those.
+    """
 
     source: str | None = None
     target: str | None = None
     label: str | None = None
+    reserved: list[str] = field(default_factory=list)
 
-    def mentioned(self, table: Table, reserved: Collection[str] = ()) -> pl.Series:
+    def within(self, table: Table) -> "PairColumns":
+        """Those of these columns that another table has too."""
+        names = self.source, self.target, self.label
+        source, target, label = (name and table.find(name) for name in names)
+        if source and target:
+            return PairColumns(source, target, label, self.reserved)
+        # A file with no header can have the two ends alone, and then no position holds.
+        return PairColumns(label=label, reserved=self.reserved if table.has_names else [])
+
+    def mentioned(self, table: Table) -> pl.Series:
         """The distinct ids in the likeliest two columns. It needs no node table."""
         table = self.headed(table, ids=pl.Series([], dtype=pl.String))
-        named, candidates = self._candidates(table, reserved)
+        named, candidates = self._candidates(table)
         columns = [table.text(column) for column in [*named, *candidates][:2]]
         return pl.concat(columns).drop_nulls().unique().sort()
 
@@ -62,11 +76,9 @@ class PairColumns:
             raise InputError(f"{table.path} has no rows below its header {listing(filled)}")
         return table.with_header() if is_header else table
 
-    def ends(
-        self, table: Table, ids: pl.Series, reserved: Collection[str] = (), hint: str = ""
-    ) -> dict[str, pl.Series]:
+    def ends(self, table: Table, ids: pl.Series, hint: str) -> dict[str, pl.Series]:
         """For each of the two columns, every row's position in `ids`."""
-        named, candidates = self._candidates(table, reserved)
+        named, candidates = self._candidates(table)
         ends = {}
         for name in [*named, *_choose(table, candidates, 2 - len(named), ids)]:
             written = table.text(name)
@@ -75,6 +87,11 @@ class PairColumns:
             cause = f"the node {{}} is not in the node table{hint}"
             table.refuse(ends[name].is_null(), cause, written)
         return ends
+
+    def others(self, table: Table, ends: Iterable[str]) -> list[str]:
+        """The columns that say something more about a pair."""
+        taken = {*ends, *map(table.find, self.reserved)}
+        return [name for name in table.frame.columns if name not in taken and not is_index(name)]
 
     def is_edge(self, table: Table, others: list[str]) -> tuple[str | None, pl.Series]:
         """The column among `others` that marks non-edges, if any, and which rows are edges."""
@@ -98,7 +115,7 @@ class PairColumns:
                 table.refuse(~flags[column], cause, table.text(column))
         return None, pl.repeat(True, len(table.frame), eager=True)
 
-    def _candidates(self, table: Table, reserved: Collection[str]) -> tuple[list[str], list[str]]:
+    def _candidates(self, table: Table) -> tuple[list[str], list[str]]:
         """The ends that are known by name, and the columns that could be the others."""
         named = [table.require(name) for name in (self.source, self.target) if name]
         if len(set(named)) < len(named):
@@ -107,7 +124,7 @@ class PairColumns:
         # Alone, `source` is as likely to be a data source, and `target` a label.
         if all(usual) and set(named) <= set(usual):
             return [name for name in usual if name], []
-        taken = {*named, *(table.find(name) for name in [*reserved, self.label] if name)}
+        taken = {*named, *(table.find(name) for name in [*self.reserved, self.label] if name)}
         free = [column for column in table.frame.columns if column not in taken]
         no_index = [column for column in free if not is_index(column)]
         likely = [column for column in no_index if not ATTRIBUTE.fullmatch(fold_name(column))]

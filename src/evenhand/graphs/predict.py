@@ -4,20 +4,18 @@ no torch, so that is loaded only for all else."""
 import copy
 import functools
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError
 from evenhand.files.tables import Table, read_table
 from evenhand.graphs.ids import positions
-from evenhand.graphs.kinds import UNKNOWN
 from evenhand.graphs.known_graph import GRAPH, KnownGraph
 from evenhand.graphs.node_format import NodeFormat
-from evenhand.graphs.pairs import PairColumns, read_flags
+from evenhand.graphs.pairs import NEW_NODE_HINT, PairColumns, read_flags
 from evenhand.graphs.ranking.pair_types import fair_order, pair_types
 from evenhand.graphs.thresholds import Thresholds
 from evenhand.prediction import Scores, TablePredictor
@@ -25,7 +23,8 @@ from evenhand.prediction import Scores, TablePredictor
 if TYPE_CHECKING:
     from evenhand.graphs.scorer import Scorer
 
-EMBEDDINGS = "embeddings.parquet"
+EMBEDDINGS, SPLIT = "embeddings.parquet", "split.parquet"
+MAX_RECOMMENDATIONS = 50_000_000
 Source = str | Path | pl.DataFrame
 
 
@@ -52,10 +51,13 @@ class Predictor(TablePredictor):
         """The `source`, `rank`, `target` and `score` of each node's `k` best new links."""
         if not isinstance(k, int | np.integer) or k < 1:
             raise InputError(f"k should be a count of 1 or more, not {k!r}")
-        wanted = (
-            np.arange(len(self.ids)) if sources is None else self._positions(sources=sources)[0]
-        )
-        wanted = pl.Series("node", wanted).unique(maintain_order=True)
+        nodes = np.arange(len(self.ids)) if sources is None else self._positions(sources=sources)[0]
+        wanted = pl.Series("node", nodes).unique(maintain_order=True)
+        if (rows := len(wanted) * min(int(k), len(self.ids))) > MAX_RECOMMENDATIONS:
+            raise InputError(
+                f"these lists would have {rows:,} rows, and the limit is {MAX_RECOMMENDATIONS:,}; "
+                "ask for a smaller k, or for fewer sources at a time"
+            )
         (source, target), scores = self._scorer.lists(wanted.to_numpy(), k)
         lists = pl.DataFrame({"node": source, "target": self.ids.gather(target), "score": scores})
         lists = wanted.to_frame().join(lists, on="node", maintain_order="left_right")
@@ -70,31 +72,25 @@ class Predictor(TablePredictor):
         graph, tables = self._graph, []
         if nodes is not None:
             form = NodeFormat.from_dict(self.manifest["nodes"])
-            tables.append(_table(nodes, "nodes", header=form.has_header or form.id is None))
-            graph = graph.with_nodes(tables[-1], form)
+            table = _table(nodes, "nodes", header=form.has_header or form.id is None)
+            graph = graph.with_nodes(table, form)
+            tables.append(table)
         if edges is not None:
-            tables.append(self.columns.headed(_table(edges, "edges", header=False), graph.ids))
-            graph = graph.with_edges(tables[-1], self._columns_in(tables[-1]))
+            table = self.columns.headed(_table(edges, "edges", header=False), graph.ids)
+            graph = graph.with_edges(table, self._columns_in(table))
+            tables.append(table)
         graph = graph.with_sides(first_new=len(self.ids))
-        if graph.node_type is not None and (graph.node_type[len(self.ids) :] == UNKNOWN).any():
-            untyped = graph.ids[len(self.ids) :].filter(graph.node_type[len(self.ids) :] == UNKNOWN)
-            raise InputError(f"neither a column nor an edge gives the type of {listing(untyped)}")
         grown = copy.copy(self)
         vars(grown).pop("_scorer", None)
-        grown._graph, grown.ids, grown.groups, grown.embeddings = (
-            graph,
-            graph.ids,
-            graph.groups,
-            None,
-        )
+        grown._graph, grown.ids, grown.groups = graph, graph.ids, graph.groups
+        grown.embeddings = None  # The stored ones are of the old graph.
         grown.remarks = {each.path.name: "; ".join(each.remarks) for each in tables if each.remarks}
         return grown
 
     def predict_table(self, source: Path) -> tuple[Table, pl.DataFrame, Scores]:
         table = self.columns.headed(read_table(source, header=False), self.ids)
         columns = self._columns_in(table)
-        hint = " of the run; add it with --nodes"
-        ends = np.stack(list(columns.ends(table, self.ids, hint=hint).values()))
+        ends = np.stack(list(columns.ends(table, self.ids, NEW_NODE_HINT).values()))
         labels = _labels(table, columns.label or "label")
         predictions = self._predict(ends)
         return table, predictions, self._score(predictions, labels, ends)
@@ -124,12 +120,8 @@ class Predictor(TablePredictor):
         return np.stack(found)
 
     def _columns_in(self, table: Table) -> PairColumns:
-        """The run's own column names apply where this file has them."""
-        found = {key: name and table.find(name) for key, name in asdict(self.columns).items()}
-        # A pair file with no header can have its two columns alone.
-        if not (found["source"] and found["target"]):
-            found |= {"source": None, "target": None}
-        return PairColumns(**found)
+        """An exported split has columns of its own, whatever the run's edge table had."""
+        return PairColumns() if table.path.name == SPLIT else self.columns.within(table)
 
     def _score(
         self, predictions: pl.DataFrame, labels: pl.Series | None, ends: np.ndarray

@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 from scipy.sparse import issparse
 from torch_geometric.data import Data
 
+from evenhand.errors import InputError
 from evenhand.graphs.decoders import Dot
 from evenhand.graphs.export import ERASER
 from evenhand.graphs.known_graph import KnownGraph
@@ -18,6 +19,8 @@ from evenhand.graphs.sparse import from_scipy
 from evenhand.graphs.thresholds import Thresholds
 from evenhand.specs import from_spec
 from evenhand.subspace import Eraser
+
+MAX_SCORED_PAIRS = 10**12  # Over an hour of dot products.
 
 
 class Scorer:
@@ -49,6 +52,13 @@ class Scorer:
     @torch.no_grad()
     def lists(self, sources: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The ends, [2, pairs], and the scores of each source's best, in order."""
+        size = self.graph.num_nodes
+        if self.decoder.ranks_every_pair and len(sources) * size > MAX_SCORED_PAIRS:
+            raise InputError(
+                f"this decoder would score {len(sources) * size:,} pairs, and the limit is "
+                f"{MAX_SCORED_PAIRS:,}; ask for at most {MAX_SCORED_PAIRS // size:,} sources at a "
+                "time, or train with decoder=pair_features, which scores a shortlist"
+            )
         known = torch.tensor(np.concatenate([self.known.edges, self.known.held_out], 1))
         thresholds, bonuses = Thresholds(**self.manifest["thresholds"]), self.manifest["bonuses"]
         ranker = Ranker(self.decoder, self.z, self.graph, known, thresholds, bonuses)

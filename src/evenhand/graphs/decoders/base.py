@@ -19,6 +19,8 @@ from evenhand.graphs.sparse import pair_scores
 class Decoder(nn.Module):
     """A subclass needs only `forward`. Its weights are trained with the encoder's."""
 
+    ranks_every_pair = True  # If not, `blocks` scores a shortlist of each node's candidates.
+
     def build(self, width: int, num_features: int, seed: int) -> None:
         """Make the layers, for embeddings of this width."""
 

@@ -42,6 +42,8 @@ class PairDecoder(Decoder):
         shortlist: The least number of candidates that are scored for a node's ranked list.
     """
 
+    ranks_every_pair = False
+
     def __init__(
         self,
         folds: Annotated[int, Field(ge=2)] = 10,
@@ -133,6 +135,5 @@ class PairDecoder(Decoder):
             sources = [ends, graph.edge_index, graph.x]
             features = memoized("described", sources, lambda: PairFeatures.of(graph)(ends))
         with torch.autocast(self.trust.device.type, enabled=False):  # It would tie the scores.
-            return torch.cat([self.mlp(each) for each in features.to(self.trust).split(2**16)])[
-                :, 0
-            ]
+            chunks = features.to(self.trust).split(2**16)
+            return torch.cat([self.mlp(chunk)[:, 0] for chunk in chunks])
