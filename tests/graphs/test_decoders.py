@@ -68,6 +68,15 @@ def test_row_products_of_dense_and_sparse_matrices(pairs, width):
         torch.testing.assert_close(found, (left @ right.T)[*ends])
 
 
+def test_row_products_with_the_long_rows_of_hubs():
+    left, right = (torch.rand(2500, 2500).lt_(0.002) for _ in range(2))
+    left[0], right[1], right[2] = torch.rand(3, 2500)
+    hubs, others = torch.arange(300) % 3, torch.randint(2500, (2, 300))
+    ends = torch.cat([torch.stack([hubs, others[0]]), torch.stack([others[1], hubs]), others], 1)
+    found = row_products(sparse.csr_array(left.numpy()), sparse.csr_array(right.numpy()), ends)
+    torch.testing.assert_close(found, (left[ends[0]] * right[ends[1]]).sum(1))
+
+
 def test_pair_features_are_symmetric_and_hold_the_classic_scores():
     network = nx.powerlaw_cluster_graph(80, 3, 0.5, seed=0)
     network.add_node(80)
@@ -87,6 +96,13 @@ def test_the_walks_through_a_huge_hub_are_left_out(monkeypatch):
     describe = PairFeatures(as_graph(nx.wheel_graph(500)))
     assert describe.structure.two_steps.nnz < 20_000
     assert describe(torch.randint(500, (2, 100))).isfinite().all()
+
+
+def test_a_hub_is_far_above_the_mean_degree():
+    star = PairFeatures(as_graph(nx.wheel_graph(1000))).structure
+    assert star.two_steps.nnz < 10 * 1000
+    dense = PairFeatures(as_graph(nx.complete_graph(510))).structure
+    assert dense.two_steps.nnz == 510**2
 
 
 def test_each_training_edge_is_a_target_once_on_a_graph_without_it():

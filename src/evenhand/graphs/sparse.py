@@ -65,9 +65,9 @@ def to_scipy(x: Tensor) -> sparse.csr_array:
     """A copy of a dense or sparse matrix."""
     if x.layout == torch.strided:
         return sparse.csr_array(x.cpu().numpy())
-    rows = x.cpu().to_sparse_csr()
-    indices = (part.int().numpy() for part in (rows.col_indices(), rows.crow_indices()))
-    return sparse.csr_array((rows.values().numpy(), *indices), x.shape, copy=True)
+    entries = x.cpu().to_sparse_coo().coalesce()
+    rows, columns = entries.indices().int().numpy()
+    return sparse.csr_array((entries.values().numpy(), (rows, columns)), x.shape)
 
 
 def from_scipy(matrix: sparse.csr_array) -> Tensor:

@@ -19,6 +19,7 @@ from evenhand.graphs.sparse import SparseMatrix, adjacency, to_scipy
 
 NEIGHBOUR_WEIGHTS = (adamic_adar_weight, resource_allocation_weight)
 MAX_TWO_HOP_ENTRIES = 2**27
+HUB_DEGREE, HUB_RATIO = 500, 20  # A hub has this many neighbours, and this many times the mean.
 PEER_POWERS, LEAST_PEER_SIMILARITY = (4, 10), 0.3
 SIGNATURE_HOPS, SIGNATURE_WIDTHS = (4, 16), (32, 128)
 SIGNATURE_VALUES = 2**24
@@ -92,7 +93,8 @@ class Structure:
         self.links, self.step, self.degrees = links, step, torch.from_numpy(degrees)
         self.neighbour_mean = (sparse.diags_array(1 / degrees.clip(1)) @ links).tocsr()
         self.weighted_links = [(links * each(degrees)).tocsr() for each in NEIGHBOUR_WEIGHTS]
-        self.two_steps = _two_steps(step)
+        self.step_to_non_hubs = _without_hubs(step)
+        self.two_steps = _in_order(self.step_to_non_hubs @ step)
         self.peers = _peers(self.two_steps)
         self.spread = torch.from_numpy(self.two_steps.power(2).sum(1)).sqrt().clamp(min=1e-9)
         neighbours_degree = self.neighbour_mean @ np.log1p(degrees)
@@ -185,15 +187,23 @@ def _both_ways(left: Matrix, right: Matrix, ends: Tensor) -> Tensor:
     return torch.stack([row_products(left, right, ends), row_products(right, left, ends)])
 
 
-def _two_steps(step: csr_array) -> csr_array:
-    """Where there would be too many entries, the walks through the largest hubs are left out."""
-    if step.shape[0] ** 2 > MAX_TWO_HOP_ENTRIES:
-        entries = np.diff(step.indptr).astype("int64") ** 2
-        order = entries.argsort(kind="stable")
-        if len(hubs := order[entries[order].cumsum() > MAX_TWO_HOP_ENTRIES]):
-            others = np.setdiff1d(order, hubs)
-            return _in_order(step[:, others] @ step[others])
-    return _in_order(step @ step)
+def _without_hubs(step: csr_array) -> csr_array:
+    """The steps that do not end at a hub.
+
+    The walks through a node grow with the square of its degree, and each weighs only 1 / degree.
+    If the others are still too many, the next largest nodes count as hubs too.
+    """
+    degrees = np.diff(step.indptr).astype("int64")
+    is_hub = degrees > max(HUB_DEGREE, HUB_RATIO * degrees.mean())
+    if len(degrees) ** 2 > MAX_TWO_HOP_ENTRIES:
+        order = degrees.argsort(kind="stable")
+        is_hub[order] |= (degrees[order] ** 2).cumsum() > MAX_TWO_HOP_ENTRIES
+    if not is_hub.any():
+        return step
+    kept = step.copy()
+    kept.data[is_hub[kept.indices]] = 0
+    kept.eliminate_zeros()
+    return kept
 
 
 def _in_order(matrix: csr_array) -> csr_array:

@@ -28,7 +28,7 @@ def shortlists(
         for batch in members.split(BATCH_PAIRS // length + 1):
             parts = []
             for some in in_blocks(batch, len(pool)):
-                walks = structure.step[some.numpy()] @ structure.two_steps
+                walks = structure.step_to_non_hubs[some.numpy()] @ structure.two_steps
                 rows, ranks, reached = _most_reached(walks, some, open_pairs, length // 2)
                 likeness, places = (vectors[some] @ candidates.T).float(), place_in_pool[reached]
                 likeness[rows[places >= 0], places[places >= 0]] = -torch.inf
