@@ -2,6 +2,7 @@
 
 import gzip
 import tarfile
+from contextlib import chdir
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -34,9 +35,10 @@ def job(*overrides, nodes=NODES, edges=EDGES):
     return ["model=smoothing", "data=edges", *files, "logger=none", *overrides]
 
 
-@pytest.fixture
-def clean(run):
-    return run(*job("export=false")).metrics
+@pytest.fixture(scope="module")
+def clean(run, tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("clean")):
+        return run(*job("export=false")).metrics
 
 
 @pytest.mark.parametrize(

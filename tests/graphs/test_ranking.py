@@ -133,6 +133,11 @@ def test_a_large_graph_has_a_sample_of_its_nodes_ranked(run):
     assert 0 < abs(sample.metrics["top10/recall"] - whole.metrics["top10/recall"]) < 0.05
 
 
+def test_lists_that_are_switched_off_are_not_called_undefined(run):
+    result = run("model=smoothing", "model.max_ranked_pairs=0")
+    assert "top10/recall" not in result.metrics and not result.notes
+
+
 @pytest.mark.parametrize("width", [8, 500])
 def test_the_probe_equals_scikit_learns_ridge(width):
     groups = torch.arange(600) % 2

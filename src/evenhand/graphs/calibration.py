@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,16 +56,18 @@ class Calibration:
         postprocess.check(groups)
         all_nodes = batches[0].z if len(batches) == 1 else torch.cat([z for _, z in batches])
         eraser = postprocess.eraser(_widened(all_nodes), groups)
-        calibration, parts = cls(eraser, postprocess=to_spec(postprocess)), []
-        for graph, z in (each for some in (batches, more_edges) for each in some):
+        calibration = cls(eraser, postprocess=to_spec(postprocess))
+        parts = []
+        for graph, z in chain(batches, more_edges):
             for ends, is_edge in _calibration_pairs(graph):
                 scores = decoder(calibration.embeddings(z), graph, ends)
                 parts.append((scores, is_edge, groups_of(graph)[ends], _part_of(ends)))
         *pairs, part = (torch.cat(each, -1).cpu().numpy() for each in zip(*parts, strict=True))
         calibration.thresholds = postprocess.thresholds(*pairs)
-        for left_out in range(CROSS_FITS if isinstance(postprocess, GroupThresholds) else 0):
-            others = [values[..., part != left_out] for values in pairs]
-            calibration.cross_fitted.append(_thresholds_of_few(postprocess, *others))
+        if isinstance(postprocess, GroupThresholds):
+            for left_out in range(CROSS_FITS):
+                others = [values[..., part != left_out] for values in pairs]
+                calibration.cross_fitted.append(_thresholds_of_few(postprocess, *others))
         return calibration
 
     def embeddings(self, z: Tensor) -> Tensor:

@@ -28,7 +28,7 @@ from evenhand.graphs.node_format import NodeFormat
 from evenhand.graphs.pairs import PairColumns
 from evenhand.graphs.pyg import PyGSource, as_matrix
 from evenhand.graphs.sides import evident_sides
-from evenhand.graphs.sparse import from_scipy, to_scipy
+from evenhand.graphs.sparse import to_array, to_tensor
 from evenhand.ranges import Natural, Share
 from evenhand.task import TaskData, configurable
 
@@ -123,7 +123,7 @@ class GraphData(TaskData):
         if self.graph.node_type is not None:
             graph.node_type = self.graph.node_type
         if features is not None:
-            graph.x = from_scipy(features) if issparse(features) else torch.as_tensor(features)
+            graph.x = to_tensor(features)
         with fixed_randomness():
             graph.x = self.features_of(copy.copy(graph))
         return graph
@@ -233,8 +233,7 @@ def numbered_graph(features: Tensor | None, values: Tensor, edges: Tensor) -> Gr
     ids = pl.Series(np.arange(len(values))).cast(pl.String)
     matrix: Any = None
     if features is not None:
-        features = as_matrix(features)
-        matrix = features.numpy() if features.layout == torch.strided else to_scipy(features)
+        matrix = to_array(as_matrix(features))
         if not np.isfinite(matrix.data if issparse(matrix) else matrix).all():
             raise InputError("the data set's features hold NaN or infinity")
     return Graph(ids, matrix, groups, [str(name) for name in names.tolist()], edges)

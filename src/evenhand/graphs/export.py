@@ -16,7 +16,7 @@ from evenhand.graphs.data import GraphData
 from evenhand.graphs.graph import Pairs
 from evenhand.graphs.known_graph import KnownGraph
 from evenhand.graphs.predict import EMBEDDINGS
-from evenhand.graphs.sparse import to_scipy
+from evenhand.graphs.sparse import to_array
 
 ERASER = "eraser.safetensors"
 
@@ -49,7 +49,7 @@ def write_split(file: Path, data: GraphData) -> None:
 def write_graph(model: Path, data: GraphData) -> dict[str, Any]:
     """Returns the manifest's entries on how to read files like the data's."""
     graph, x = data.graph, data.training_graph.x
-    features = None if x is None else x.numpy() if x.layout == torch.strided else to_scipy(x)
+    features = None if x is None else to_array(x)
     held_out = torch.cat([data.split.val.edges(), data.split.test.edges()], 1).numpy()
     types = None if graph.node_type is None else graph.node_type.numpy()
     groups = graph.groups.numpy()

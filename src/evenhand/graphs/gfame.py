@@ -72,9 +72,9 @@ class LinkPredictor(FairDropGCN):
 
     def layer_losses(self) -> dict[str, Tensor]:
         imbalances = [layer.imbalance() for layer in self.expert_layers()]
-        return (
-            {"balance": self.balance_weight * torch.stack(imbalances).sum()} if imbalances else {}
-        )
+        if not imbalances:
+            return {}
+        return {"balance": self.balance_weight * torch.stack(imbalances).sum()}
 
     def training_step(self, batch: Data, batch_idx: int) -> Tensor:
         loss = super().training_step(batch, batch_idx)

@@ -6,6 +6,8 @@ for an edge; and `groups`, [2, pairs], the groups of each pair's ends, or -1 whe
 A gap of 0 is parity. It is NaN unless two groups of pairs have enough pairs for a rate.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -112,40 +114,32 @@ class PerfectParityGap(PairMetric):
         return demographic_parity_gap(target, target, groups, self.grouping)
 
 
-class LinkAccuracy(PairMetric):
+class Utility(PairMetric):
+    """Any `function` of `preds` and `target` alone whose higher values are better."""
+
     higher_is_better = True
 
-    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
-        return accuracy(preds, target, self.threshold)
-
-
-class LinkAUC(PairMetric):
-    higher_is_better = True
+    def __init__(self, function: Callable[[Tensor, Tensor], Tensor], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.function = function
 
     def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
-        return auc(preds, target)
+        return self.function(preds, target)
 
 
-class HitsAtK(PairMetric):
+class HitsAtK(Utility):
     """See `hits_at`."""
 
-    higher_is_better = True
-
     def __init__(self, k: int = 100, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        super().__init__(partial(hits_at, k=k), **kwargs)
         self.k = k
 
-    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
-        return hits_at(preds, target, self.k)
 
-
-class MeanReciprocalRank(PairMetric):
+class MeanReciprocalRank(Utility):
     """See `mean_reciprocal_rank`."""
 
-    higher_is_better = True
-
-    def measure(self, preds: Tensor, target: Tensor, groups: Tensor) -> Tensor:
-        return mean_reciprocal_rank(preds, target)
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(mean_reciprocal_rank, **kwargs)
 
 
 class FairAccuracy(PairMetric):
@@ -161,8 +155,12 @@ class FairAccuracy(PairMetric):
 
 def link_metrics() -> MetricCollection:
     """All that a run reports, for scores that have had their thresholds subtracted."""
-    metrics: dict[str, Any] = {"accuracy": LinkAccuracy(threshold=0), "auc": LinkAUC()}
-    metrics |= {"hits_at_100": HitsAtK(), "mrr": MeanReciprocalRank()}
+    metrics: dict[str, Any] = {
+        "accuracy": Utility(partial(accuracy, threshold=0)),
+        "auc": Utility(auc),
+        "hits_at_100": HitsAtK(),
+        "mrr": MeanReciprocalRank(),
+    }
     for grouping in GROUPINGS:
         metrics[f"dp_{grouping}"] = DemographicParityGap(grouping, threshold=0)
         metrics[f"eo_{grouping}"] = EqualizedOddsGap(grouping, threshold=0)

@@ -155,11 +155,11 @@ class LinkModule(CalibratedModule):
         if self.has_embeddings:
             probe = attribute_probe(self.embeddings, groups_of(graph).cpu())
             yield "test/attribute_probe", probe, "too few nodes have a group"
-        names = report.LIST_FIGURES + report.ALL_PAIRS_FIGURES
+        if not self.max_ranked_pairs:
+            return
         if len(batches) > 1:
+            names = report.LIST_FIGURES + report.ALL_PAIRS_FIGURES
             yield from report.undefined(names, "the test has more than one batch")
-        elif not self.max_ranked_pairs:
-            yield from report.undefined(names, report.TOO_LARGE)
         else:
             known = graph.get("known_index", graph.edge_index[:, :0])
             ranker = self._ranker(self.embeddings.to(self.device), graph, known)

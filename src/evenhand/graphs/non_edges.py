@@ -19,9 +19,8 @@ def is_among(keys: Tensor, sorted_keys: Tensor) -> Tensor:
     """Several times faster than `torch.isin`."""
     if not len(sorted_keys):
         return torch.zeros_like(keys, dtype=torch.bool)
-    return (
-        sorted_keys[torch.searchsorted(sorted_keys, keys).clamp(max=len(sorted_keys) - 1)] == keys
-    )
+    places = torch.searchsorted(sorted_keys, keys).clamp(max=len(sorted_keys) - 1)
+    return sorted_keys[places] == keys
 
 
 class NonEdges:

@@ -28,10 +28,8 @@ class Rates:
         low, high = groups[0].minimum(groups[1])[known], groups[0].maximum(groups[1])[known]
         outcome, has_both = (2 * labels.long() + predicted.long())[known], low >= 0
         if grouping == "group":
-            keys, outcome = (
-                torch.cat([low[has_both], high]),
-                torch.cat([outcome[has_both], outcome]),
-            )
+            keys = torch.cat([low[has_both], high])
+            outcome = torch.cat([outcome[has_both], outcome])
         elif grouping == "mixed":
             keys, size = kinds[known], ONE_SIDED
         elif grouping == "subgroup":

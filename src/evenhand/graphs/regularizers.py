@@ -48,11 +48,9 @@ class EmbeddingDiversity:
         own, neighbours, others = rows.split([len(part) for part in parts])
         own = own / self.temperature
         close = (own[owner] * neighbours).sum(1)
-        peak = (
-            close.detach()
-            .new_empty(len(own))
-            .scatter_reduce(0, owner, close.detach(), "amax", include_self=False)
-        )
+        # A logsumexp over each anchor's neighbours, shifted by their largest value.
+        peak = close.new_empty(len(own))
+        peak.scatter_reduce_(0, owner, close.detach(), "amax", include_self=False)
         upper = torch.zeros_like(peak).index_add(0, owner, (close - peak[owner]).exp()).log() + peak
         is_self = torch.as_tensor(anchors[:, None] == contrasts, device=z.device)
         lower = (own @ others.T).masked_fill_(is_self, -torch.inf).logsumexp(1)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from scipy.sparse import issparse
 from torch_geometric.data import Data
 
 from evenhand.errors import InputError
@@ -15,7 +14,7 @@ from evenhand.graphs.decoders import Dot
 from evenhand.graphs.export import ERASER
 from evenhand.graphs.known_graph import KnownGraph
 from evenhand.graphs.ranking.ranker import Ranker
-from evenhand.graphs.sparse import from_scipy
+from evenhand.graphs.sparse import to_tensor
 from evenhand.graphs.thresholds import Thresholds
 from evenhand.specs import from_spec
 from evenhand.subspace import Eraser
@@ -79,8 +78,8 @@ def _as_data(known: KnownGraph, num_trained_nodes: int) -> Data:
         num_nodes=len(known.ids),
         num_trained_nodes=num_trained_nodes,
     )
-    if (features := known.features) is not None:
-        graph.x = from_scipy(features) if issparse(features) else torch.as_tensor(features)
+    if known.features is not None:
+        graph.x = to_tensor(known.features)
     if known.node_type is not None:
         graph.node_type = torch.tensor(known.node_type)
     return graph

@@ -70,6 +70,16 @@ def to_scipy(x: Tensor) -> sparse.csr_array:
     return sparse.csr_array((entries.values().numpy(), (rows, columns)), x.shape)
 
 
+def to_array(x: Tensor) -> np.ndarray | sparse.csr_array:
+    """A dense matrix stays dense, and a sparse one sparse."""
+    return x.cpu().numpy() if x.layout == torch.strided else to_scipy(x)
+
+
+def to_tensor(matrix: np.ndarray | sparse.csr_array) -> Tensor:
+    """The reverse of `to_array`."""
+    return from_scipy(matrix) if sparse.issparse(matrix) else torch.as_tensor(matrix)
+
+
 def from_scipy(matrix: sparse.csr_array) -> Tensor:
     entries = matrix.tocoo()
     indices = torch.as_tensor(np.stack([entries.row, entries.col])).long()

@@ -49,5 +49,5 @@ def _contenders(block: Block, groups: Tensor) -> Block:
         Block(block.sources, block.targets[:, columns], block.scores[:, columns]).best(LIST_LENGTH)
         for columns in (of_targets == group for group in of_targets.unique())
     ]
-    targets, scores = (torch.cat([part[field] for part in parts], 1) for field in (1, 2))
-    return Block(block.sources, targets, scores)
+    targets = torch.cat([part.targets for part in parts], 1)
+    return Block(block.sources, targets, torch.cat([part.scores for part in parts], 1))

@@ -4,13 +4,16 @@ every prefix, its share of the training edges (MORAL, 2026)."""
 import numpy as np
 from scipy.special import xlogy
 
+from evenhand.graphs.kinds import ABSENT, UNKNOWN
+
 NO_TYPE = 0  # That of a pair with an end whose group is unknown, or with no end that has one.
 
 
 def pair_types(groups: np.ndarray) -> np.ndarray:
     """From the ends' groups, [2, ...]. One end may be of a kind of node that has no groups."""
     low, high = np.minimum(*groups), np.maximum(*groups)
-    return np.where((high < 0) | (low == -1), NO_TYPE, (high + 2) * (high + 3) // 2 + low + 2)
+    row, column = high - ABSENT, low - ABSENT  # Of a triangle, whose cells are numbered.
+    return np.where((high < 0) | (low == UNKNOWN), NO_TYPE, row * (row + 1) // 2 + column)
 
 
 def counts_among(types: np.ndarray, edge_types: np.ndarray) -> np.ndarray:

@@ -84,10 +84,8 @@ class BestPairs:
         ranks = ranks_within(strata)
         is_last = ranks == self.count - 1
         self.floors[strata[is_last]] = scores.numpy()[order[is_last]]
-        self.ends, self.scores = (
-            ends[:, order[ranks < self.count]],
-            scores[order[ranks < self.count]],
-        )
+        kept = order[ranks < self.count]
+        self.ends, self.scores = ends[:, kept], scores[kept]
 
     def _strata(self, groups: np.ndarray) -> np.ndarray:
         return pair_types(groups) * self.of_each_type

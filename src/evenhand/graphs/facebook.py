@@ -1,4 +1,4 @@
-"""Social graphs with a real sensitive attribute. Their labels are kept out of the features."""
+"""SNAP's Facebook graphs, which come in one archive."""
 
 import tarfile
 from dataclasses import field
@@ -8,38 +8,9 @@ from typing import Any, Literal
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch
 from evenhand.files.paths import content_hash
-from evenhand.graphs.edges import Column, EdgeTables, PublishedTables
+from evenhand.graphs.edges import EdgeTables
 from evenhand.graphs.graph import Graph
 from evenhand.task import configurable
-
-
-@configurable
-class NBA(PublishedTables):
-    """Players who follow each other on Twitter, from the United States or from overseas."""
-
-    edges: str = "nba/nba_relationship.txt"
-    nodes: str = "nba/nba.csv"
-    sensitive: Column = "country"
-    exclude: list[Column] = field(default_factory=lambda: ["SALARY"])
-
-
-@configurable
-class German(PublishedTables):
-    """Credit applicants who are alike, by gender."""
-
-    edges: str = "german/german_edges.txt"
-    nodes: str = "german/german.csv"
-    sensitive: Column = "Gender"
-    exclude: list[Column] = field(default_factory=lambda: ["GoodCustomer"])
-
-
-@configurable
-class LastFM(PublishedTables):
-    """Listeners who follow each other, by country. They have no features."""
-
-    edges: str = "lastfm/edges.csv"
-    nodes: str = "lastfm/target.csv"
-    sensitive: Column = "target"
 
 
 @configurable
