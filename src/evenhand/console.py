@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
-from typing import TypeVar
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -13,7 +12,6 @@ from tqdm import tqdm
 
 from evenhand.errors import listing
 
-T = TypeVar("T")
 Column = list[str]
 WIDTH, GAP = 100, "  "
 INTERVAL = ("_low", "_high")
@@ -51,7 +49,7 @@ def progress_bar(description: str, total: int | None, unit: str = "step") -> tqd
     return tqdm(desc=description, total=total, unit=unit, delay=1, leave=False, disable=None)
 
 
-def track(batches: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+def track[T](batches: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     with progress_bar(description, total, "batch") as bar:
         for batch in batches:
             yield batch
@@ -111,7 +109,9 @@ def _lines(columns: list[Column], console: Console) -> Iterator[str]:
             for cell, width in zip(cells, widths, strict=True)
         ]
         lines = zip_longest(*wrapped, fillvalue="")
-        yield "\n".join(GAP.join(map(set_cell_size, line, widths)).rstrip() for line in lines)
+        yield "\n".join(
+            GAP.join(map(set_cell_size, line, widths, strict=True)).rstrip() for line in lines
+        )
 
 
 def print_metrics(metrics: Mapping[str, float | None], notes: Mapping[str, str]) -> None:

@@ -24,7 +24,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     """The manifest of a `model/` folder, once its files are found to be as the run wrote them."""
     try:
         manifest = dict(json.loads((folder / MANIFEST).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         raise _damaged(folder, f"{MANIFEST} is missing or is not JSON") from None
     if manifest.get("format") not in range(1, FORMAT + 1):
         raise InputError(f"{folder} is in a format that this version of Evenhand does not know")

@@ -44,7 +44,7 @@ class Result:
     files: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, folder: Path) -> "Result":
+    def read(cls, folder: Path) -> Result:
         try:
             content = json.loads((folder / FILE).read_bytes())
             if content["format"] != FORMAT:

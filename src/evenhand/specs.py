@@ -50,7 +50,7 @@ def from_spec(spec: Any, name: str) -> Any:
         raise InputError(f"{spec[TARGET]} did not keep its {listing(spec[UNKNOWN])}; {advice}")
     try:
         target = pkgutil.resolve_name(spec[TARGET])
-    except (ImportError, AttributeError, ValueError):
+    except ImportError, AttributeError, ValueError:
         raise InputError(
             f"the {name} {spec[TARGET]} cannot be imported; put its folder on PYTHONPATH"
         ) from None

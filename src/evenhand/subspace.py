@@ -58,7 +58,7 @@ class Eraser:
     offset: Tensor
 
     @classmethod
-    def orthogonal(cls, basis: Tensor) -> "Eraser":
+    def orthogonal(cls, basis: Tensor) -> Eraser:
         return cls(basis, basis, basis.new_zeros(len(basis)))
 
     def __call__(self, vectors: Tensor, strength: float | Tensor = 1.0) -> Tensor:
@@ -69,7 +69,7 @@ class Eraser:
     def width(self) -> int:
         return self.read.shape[1]
 
-    def then(self, other: "Eraser") -> "Eraser":
+    def then(self, other: Eraser) -> Eraser:
         """One eraser that does this one's work, and then the other's."""
         overlap = other.read @ self.remove.T
         return Eraser(

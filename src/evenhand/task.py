@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
 import numpy as np
 import polars as pl
@@ -17,12 +17,11 @@ from evenhand.errors import InputError
 from evenhand.loading import ready_batches, running_datamodule
 from evenhand.specs import from_spec, to_spec
 
-T = TypeVar("T")
 Direction = Literal["min", "max"]
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(field,))
-def configurable(cls: type[T]) -> type[T]:
+def configurable[T](cls: type[T]) -> type[T]:
     """Turn a class's annotated attributes, and its parents', into keyword arguments."""
     return dataclass(eq=False, repr=False, kw_only=True)(cls)
 

@@ -50,7 +50,7 @@ class Calibration:
         decoder: Decoder,
         batches: Sequence[Embedded],
         more_edges: Iterable[Embedded] = (),
-    ) -> "Calibration":
+    ) -> Calibration:
         """From validation batches. `more_edges` has others that the model has not seen."""
         groups = torch.cat([groups_of(batch.graph) for batch in batches])
         postprocess.check(groups)
@@ -87,7 +87,7 @@ class Calibration:
         return asdict(self)
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Calibration":
+    def from_state(cls, state: dict[str, Any]) -> Calibration:
         parts: dict[str, Any] = {
             "eraser": state["eraser"] and Eraser(**state["eraser"]),
             "thresholds": Thresholds(**state["thresholds"]),

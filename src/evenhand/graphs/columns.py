@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ from evenhand.files.tables import Table
 from evenhand.files.times import holds_times, read_times
 from evenhand.graphs.kinds import UNKNOWN
 
-Features: TypeAlias = np.ndarray | sparse.csr_array
+type Features = np.ndarray | sparse.csr_array
 DECIMALS_OR_THOUSANDS = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
 
 
@@ -36,7 +36,7 @@ class NumericColumn:
     holds_times: bool = False
 
     @classmethod
-    def fit(cls, name: str, numbers: np.ndarray, are_times: bool) -> "NumericColumn":
+    def fit(cls, name: str, numbers: np.ndarray, are_times: bool) -> NumericColumn:
         """Standardises the numbers, except those that are mostly zero, which stay sparse."""
         median = np.nan_to_num(np.nanmedian(numbers, 0))
         numbers = np.where(np.isnan(numbers), median, numbers)
@@ -69,7 +69,7 @@ class FeatureColumns:
     time_format: str | None = None
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "FeatureColumns":
+    def from_dict(cls, stored: dict[str, Any]) -> FeatureColumns:
         numeric = [NumericColumn(**each) for each in stored["numeric"]]
         categories = [CategoryColumn(**each) for each in stored["categories"]]
         return cls(numeric, categories, stored["time_format"])

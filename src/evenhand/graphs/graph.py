@@ -39,7 +39,7 @@ class Pairs:
     labels: Tensor  # [pairs], True for an edge
 
     @classmethod
-    def of(cls, edges: Tensor, non_edges: Tensor) -> "Pairs":
+    def of(cls, edges: Tensor, non_edges: Tensor) -> Pairs:
         ends = torch.cat([edges, non_edges], 1)
         return cls(ends, torch.arange(ends.shape[1]) < edges.shape[1])
 

@@ -42,7 +42,7 @@ class KnownGraph:
         )
 
     @classmethod
-    def load(cls, folder: Path, ids: pl.Series, groups: np.ndarray, width: int) -> "KnownGraph":
+    def load(cls, folder: Path, ids: pl.Series, groups: np.ndarray, width: int) -> KnownGraph:
         arrays = load_file(folder / GRAPH)
         features = arrays.get("features")
         if "indptr" in arrays:
@@ -51,7 +51,7 @@ class KnownGraph:
             ids, groups, arrays["edges"], arrays["held_out"], features, arrays.get("node_type")
         )
 
-    def with_nodes(self, table: Table, form: NodeFormat) -> "KnownGraph":
+    def with_nodes(self, table: Table, form: NodeFormat) -> KnownGraph:
         """A node that the graph has already stays as it is."""
         table, extras = without_summaries(table, mentioned=self.ids)
         if extras:
@@ -79,7 +79,7 @@ class KnownGraph:
             node_type=None if types is None else np.append(types, form.types(table)),
         )
 
-    def with_edges(self, table: Table, columns: PairColumns) -> "KnownGraph":
+    def with_edges(self, table: Table, columns: PairColumns) -> KnownGraph:
         ends = columns.ends(table, self.ids, NEW_NODE_HINT)
         label, is_edge = columns.is_edge(table, columns.others(table, ends))
         if count := int((~is_edge).sum()):
@@ -89,7 +89,7 @@ class KnownGraph:
         edges = np.divmod(np.unique(source * len(self.ids) + target), len(self.ids))
         return replace(self, edges=np.stack(edges))
 
-    def with_sides(self, first_new: int) -> "KnownGraph":
+    def with_sides(self, first_new: int) -> KnownGraph:
         """In a graph of two sides, a new node of no type is opposite the nodes that it links to."""
         if self.node_type is None:
             return self

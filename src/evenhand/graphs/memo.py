@@ -2,17 +2,16 @@
 
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
-T = TypeVar("T")
 _values = WeakIdKeyDictionary()
 
 
-def memoized(
+def memoized[T](
     name: str, tensors: Sequence[Tensor | None], build: Callable[[], T], key: Hashable = None
 ) -> T:
     """What `build` returned before, if the tensors are the same, unchanged, and so is the key.

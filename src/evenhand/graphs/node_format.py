@@ -29,7 +29,7 @@ class NodeFormat:
     sums_to_one: bool = False
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "NodeFormat":
+    def from_dict(cls, stored: dict[str, Any]) -> NodeFormat:
         features: Any = stored["features"] and FeatureColumns.from_dict(stored["features"])
         return cls(**stored | {"features": features})
 

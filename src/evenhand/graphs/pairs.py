@@ -38,7 +38,7 @@ class PairColumns:
     label: str | None = None
     reserved: list[str] = field(default_factory=list)
 
-    def within(self, table: Table) -> "PairColumns":
+    def within(self, table: Table) -> PairColumns:
         """Those of these columns that another table has too."""
         names = self.source, self.target, self.label
         source, target, label = (name and table.find(name) for name in names)

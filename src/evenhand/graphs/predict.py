@@ -64,9 +64,7 @@ class Predictor(TablePredictor):
         rank = pl.int_range(1, pl.len() + 1).over("node").alias("rank")
         return lists.select(self.ids.gather(lists["node"]).alias("source"), rank, "target", "score")
 
-    def with_additions(
-        self, nodes: Source | None = None, edges: Source | None = None
-    ) -> "Predictor":
+    def with_additions(self, nodes: Source | None = None, edges: Source | None = None) -> Predictor:
         """The same model on the graph with more nodes and edges, from files or data frames that
         have the columns of the run's own tables."""
         graph, tables = self._graph, []
@@ -106,7 +104,7 @@ class Predictor(TablePredictor):
         return KnownGraph.load(self.folder, self.ids, self.groups, width)
 
     @functools.cached_property
-    def _scorer(self) -> "Scorer":
+    def _scorer(self) -> Scorer:
         graph = self._graph
         from evenhand.graphs.scorer import Scorer
 

@@ -21,7 +21,7 @@ class Rates:
     counts: Tensor
 
     @classmethod
-    def of(cls, grouping: Grouping, predicted: Tensor, labels: Tensor, groups: Tensor) -> "Rates":
+    def of(cls, grouping: Grouping, predicted: Tensor, labels: Tensor, groups: Tensor) -> Rates:
         """`groups` is [2, pairs]. Pairs with an end of unknown group are left out."""
         kinds = pair_kinds(groups)
         known, size = kinds != UNKNOWN, max(int(groups.max()) + 1, 1)

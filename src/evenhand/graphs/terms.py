@@ -45,7 +45,7 @@ class Regularizers(dict[str, Term]):
         super().__init__(terms)
 
     @classmethod
-    def of(cls, terms: Mapping[str, Term | None] | Term | None) -> "Regularizers":
+    def of(cls, terms: Mapping[str, Term | None] | Term | None) -> Regularizers:
         named: Mapping[str, Any] = terms if isinstance(terms, Mapping) else {"regularizer": terms}
         for name, term in named.items():
             if term is not None and not callable(term):

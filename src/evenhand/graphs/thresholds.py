@@ -49,7 +49,7 @@ class Outcomes:
     eo: np.ndarray
 
     @classmethod
-    def of(cls, scores: np.ndarray, labels: np.ndarray, is_same: np.ndarray) -> "Outcomes":
+    def of(cls, scores: np.ndarray, labels: np.ndarray, is_same: np.ndarray) -> Outcomes:
         """Edges and non-edges count equally, however many there are of each."""
         levels = np.linspace(0, 1, GRID)
         grid = np.concatenate([np.quantile(scores[side], levels) for side in (labels, ~labels)])

@@ -133,5 +133,5 @@ def _is_whole(checkpoint: Path) -> bool:
     try:
         with zipfile.ZipFile(checkpoint) as archive:
             return archive.testzip() is None
-    except (zipfile.BadZipFile, EOFError):
+    except zipfile.BadZipFile, EOFError:
         return False

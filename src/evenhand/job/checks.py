@@ -71,7 +71,7 @@ def _validator(target: Any, key: str) -> TypeAdapter:
     try:
         annotation = _annotations(target).get(key, Any)
         return TypeAdapter(list[annotation], config=options)  # type: ignore[valid-type]
-    except (NameError, PydanticUserError):  # An annotation that is only for type checkers.
+    except NameError, PydanticUserError:  # An annotation that is only for type checkers.
         return TypeAdapter(list[Any])
 
 

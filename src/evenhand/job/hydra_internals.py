@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
+from unittest.mock import patch
 
 from hydra._internal import hydra as application
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -23,7 +24,9 @@ _check_every_job = Sweeper.validate_batch_is_legal
 
 
 def argument_parser() -> ArgumentParser:
-    return get_args_parser()
+    """One of Hydra's help texts is not a string, which argparse's check of them cannot read."""
+    with patch.object(ArgumentParser, "_check_help"):
+        return get_args_parser()
 
 
 def run_hydra(options: Namespace, parser: ArgumentParser, job: Callable[[DictConfig], Any]) -> None:

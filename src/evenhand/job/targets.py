@@ -1,5 +1,6 @@
 """The classes and functions that the settings name in `_target_`."""
 
+import atexit
 import gc
 import inspect
 import os
@@ -14,6 +15,7 @@ from evenhand.errors import InputError, describe
 from evenhand.specs import TARGET
 
 MANY_MODULES = 100
+atexit.register(gc.unfreeze)  # Triton prints a report of leaks if its objects outlive Python.
 
 
 @contextmanager

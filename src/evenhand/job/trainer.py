@@ -54,8 +54,8 @@ def _fastest_precision(on_gpu: bool) -> str:
 
 
 def cpu_has_bfloat16() -> bool:
-    # The public torch.cpu.get_capabilities is newer than the oldest torch that we run on.
-    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_tile"))
 
 
 def new_trainer(arguments: dict[str, Any]) -> Trainer:

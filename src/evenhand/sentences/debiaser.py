@@ -35,7 +35,7 @@ class Debiaser:
         save_file(tensors, folder / TENSORS)
 
     @classmethod
-    def load(cls, folder: Path, strength: float) -> "Debiaser":
+    def load(cls, folder: Path, strength: float) -> Debiaser:
         # Copies are aligned in memory, so their products round as they did in the run.
         tensors = {name: each.clone() for name, each in load_file(folder / TENSORS).items()}
         return cls(eraser_of(tensors), strength)

@@ -24,7 +24,7 @@ class Rows:
     versions: Tensor | None  # [count, classes, d], those texts' vectors; None with no texts
 
     @classmethod
-    def of(cls, batches: list[Batch]) -> "Rows":
+    def of(cls, batches: list[Batch]) -> Rows:
         """On the CPU, where scikit-learn works."""
         if any("vectors" not in batch for batch in batches):
             raise InputError("a batch needs `vectors`, [rows, d]")
@@ -44,7 +44,7 @@ class Rows:
         )
 
     @classmethod
-    def _of_batch(cls, batch: Batch) -> "Rows":
+    def _of_batch(cls, batch: Batch) -> Rows:
         vectors, versions = batch["vectors"].cpu(), batch.get("versions")
         unknown = torch.full((len(vectors),), UNKNOWN)
         swapped = batch.get("swapped", torch.arange(0 if versions is None else len(versions)))
@@ -59,7 +59,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.vectors)
 
-    def where(self, is_kept: Tensor) -> "Rows":
+    def where(self, is_kept: Tensor) -> Rows:
         is_swap_kept = is_kept[self.swapped]
         return Rows(
             vectors=self.vectors[is_kept],

@@ -21,7 +21,7 @@ class Words(NamedTuple):
     known: KnownWords
 
     @classmethod
-    def of(cls, batches: list[Batch]) -> "Words":
+    def of(cls, batches: list[Batch]) -> Words:
         """On the CPU, where scikit-learn works."""
         vocabulary = vocabulary_of(batches)
         if len(batches) == 1 and "known" in batches[0]:

@@ -49,7 +49,7 @@ class Debiaser:
     equalized: list[list[str]]
     strength: float
 
-    def on(self, vocabulary: Vocabulary, source: str = "the data") -> "Debiased":
+    def on(self, vocabulary: Vocabulary, source: str = "the data") -> Debiased:
         theirs, ours = vocabulary.vectors.shape[1], self.basis.shape[1]
         if theirs != ours:
             raise InputError(f"{source} has {theirs} dimensions, and the run was fitted on {ours}")
@@ -69,7 +69,7 @@ class Debiaser:
         }
 
     @classmethod
-    def from_state(cls, tensors: dict[str, Tensor], settings: dict[str, Any]) -> "Debiaser":
+    def from_state(cls, tensors: dict[str, Tensor], settings: dict[str, Any]) -> Debiaser:
         protection = Protection(
             settings["specific"],
             settings["neutral"],
@@ -93,7 +93,7 @@ class Debiaser:
         write_manifest(folder, "words", **state["settings"], **others)
 
     @classmethod
-    def load(cls, folder: Path, manifest: dict[str, Any]) -> "Debiaser":
+    def load(cls, folder: Path, manifest: dict[str, Any]) -> Debiaser:
         # Copies are aligned in memory, so their products round as they did in the run.
         tensors = {name: each.clone() for name, each in load_file(folder / TENSORS).items()}
         return cls.from_state(tensors, manifest)

@@ -29,7 +29,7 @@ class WordPool:
         """[words, classes]"""
         return self.vectors @ self.axes.T
 
-    def ranked_by(self, members: Tensor) -> "WordPool":
+    def ranked_by(self, members: Tensor) -> WordPool:
         """The same words, leaning towards other classes: one vector for each, [classes, d]."""
         return replace(self, axes=_axes_of(members))
 

@@ -1,7 +1,6 @@
-"""What the vectors are still good for: the similarity and analogy sets that ship with gensim."""
+"""What the vectors are still good for: two similarity sets and a set of analogies."""
 
 import functools
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from torch import Tensor
 
 from evenhand.words.vocabulary import Vocabulary
 
+TEST_SETS = Path(__file__).with_name("test_sets")
 SIMILARITY = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}
 # As gensim does: the most frequent words, whatever their case.
 SIMILARITY_WORDS, ANALOGY_WORDS = 300_000, 30_000
@@ -108,7 +108,5 @@ def _look_up(words: pl.Series, rows: pl.Series, lines: np.ndarray) -> tuple[Tens
 
 @functools.cache
 def _lines(file: str) -> np.ndarray:
-    package = find_spec("gensim")  # Importing it would take a second.
-    assert package and package.origin
-    text = (Path(package.origin).parent / "test" / "test_data" / file).read_text("utf-8")
+    text = (TEST_SETS / file).read_text("utf-8")
     return np.array([line.split() for line in text.lower().splitlines() if line[0] not in "#:"])

@@ -46,7 +46,7 @@ class Vocabulary:
         pl.concat(frames).write_ipc(folder / "words.arrow")
 
     @classmethod
-    def open(cls, folder: Path) -> "Vocabulary":
+    def open(cls, folder: Path) -> Vocabulary:
         frame = pl.read_ipc((folder / "words.arrow").read_bytes())
         matrix = np.memmap(folder / "vectors.f32", np.float32, "c").reshape(len(frame), -1)
         return cls(

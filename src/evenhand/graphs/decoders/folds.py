@@ -26,7 +26,7 @@ class Fold:
     features: Tensor  # [pairs, count]
 
     @classmethod
-    def of(cls, graph: Data, number: int, count: int, seed: int) -> "Fold":
+    def of(cls, graph: Data, number: int, count: int, seed: int) -> Fold:
         """One of `count` folds. It is made when it is first asked for."""
 
         def build() -> Fold:

@@ -47,7 +47,7 @@ class PairFeatures:
         self.content = None if graph.x is None else Content(graph.x, step, self.structure)
 
     @classmethod
-    def of(cls, graph: Data) -> "PairFeatures":
+    def of(cls, graph: Data) -> PairFeatures:
         """Made once for each graph."""
         tensors = [graph.edge_index, graph.x]
         return memoized("pair features", tensors, lambda: cls(graph), graph.num_nodes)

@@ -1,6 +1,6 @@
 """Dot products of chosen rows of two matrices, dense or sparse."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,7 +9,7 @@ from torch import Tensor
 
 from evenhand.graphs.sparse import CHUNK_VALUES
 
-Matrix: TypeAlias = Tensor | csr_array
+type Matrix = Tensor | csr_array
 
 # A matrix product is about this many times faster, per value, than gathering rows.
 TABLE_ADVANTAGE = 24

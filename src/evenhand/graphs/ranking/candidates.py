@@ -21,7 +21,7 @@ class Block(NamedTuple):
     targets: Tensor  # [sources, candidates], or [1, candidates] if the sources share them
     scores: Tensor  # [sources, candidates]
 
-    def best(self, k: int, by: Tensor | None = None) -> "Block":
+    def best(self, k: int, by: Tensor | None = None) -> Block:
         """Each source's `k` best candidates in order, by their scores or by other values."""
         places = _top_columns(self.scores if by is None else by, min(k, self.scores.shape[1]))
         targets = self.targets.expand_as(self.scores)
@@ -35,7 +35,7 @@ class Block(NamedTuple):
         return torch.stack([self.sources[rows], targets]), self.scores[rows, places]
 
     @classmethod
-    def joined(cls, blocks: list["Block"]) -> "Block":
+    def joined(cls, blocks: list[Block]) -> Block:
         """Of blocks in which each source has candidates of its own."""
         return cls(*map(torch.cat, zip(*blocks, strict=True)))
 

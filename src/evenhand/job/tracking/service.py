@@ -10,13 +10,12 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 
 from evenhand.errors import describe
 
-T = TypeVar("T")
 START_SECONDS = 120  # Importing from a cluster's shared disk can be slow.
 STOP_SECONDS = 3
 log = logging.getLogger("evenhand")
@@ -30,7 +29,7 @@ class Lost(Fault):
     """wandb-core has ended, or does not answer."""
 
 
-def within(seconds: float, call: Callable[[], T]) -> T:
+def within[T](seconds: float, call: Callable[[], T]) -> T:
     """The call's value, or a Fault.
 
     The call has a thread of its own, so that it can be left behind, and so that what a signal's
@@ -44,10 +43,7 @@ def within(seconds: float, call: Callable[[], T]) -> T:
         except BaseException as error:
             outcome.set_exception(error)
 
-    try:
-        threading.Thread(target=work, daemon=True).start()
-    except RuntimeError:  # Python 3.12 starts no thread while it exits.
-        work()
+    threading.Thread(target=work, daemon=True).start()
     try:
         error = outcome.exception(min(seconds, threading.TIMEOUT_MAX))
     except TimeoutError:
@@ -71,9 +67,7 @@ def start() -> Any:
     # `wandb disabled` writes to the folder that the user is in, which Hydra may have left.
     with contextlib.chdir(HydraConfig.get().runtime.cwd if HydraConfig.initialized() else "."):
         settings = within(START_SECONDS, _set_up)
-    # Last in, first out: W&B's own hook would wait without a limit, or print a traceback.
-    atexit.unregister(stop)
-    atexit.register(stop)
+    _replace_exit_hook()
     return settings
 
 
@@ -101,6 +95,14 @@ def _tear_down() -> None:
         wandb.teardown()
 
 
+def _replace_exit_hook() -> None:
+    """W&B's own would wait without a limit, or print a traceback."""
+    if _process():
+        _connection()._cleanup()
+    atexit.unregister(stop)
+    atexit.register(stop)
+
+
 @functools.cache
 def _hush_status_threads() -> None:
     """An online run has a thread that would print a traceback if wandb-core ends first."""
@@ -119,8 +121,13 @@ def _has_ended() -> bool:
 
 
 def _process() -> subprocess.Popen | None:
-    """wandb-core, if this process has started it. W&B has no public way to ask."""
+    """wandb-core, if this process has started it."""
     try:
-        return sys.modules["wandb.sdk.wandb_setup"]._singleton._connection._proc._process
-    except (KeyError, AttributeError):
+        return _connection()._proc._process
+    except KeyError, AttributeError:
         return None
+
+
+def _connection() -> Any:
+    """W&B has no public way to reach it."""
+    return sys.modules["wandb.sdk.wandb_setup"]._singleton._connection

@@ -35,7 +35,7 @@ class Tracker:
     @contextmanager
     def track(
         self, job: Result, folder: Path, sweep: Path | None, checkpoint: Path
-    ) -> Iterator["TrackedJob"]:
+    ) -> Iterator[TrackedJob]:
         """A job that will resume from `checkpoint` continues the run that wrote it."""
         defaults = {"run_name": names.run_name(job), "run_job_type": "job"}
         if self._is_on():
@@ -43,7 +43,7 @@ class Tracker:
         with self._run(defaults, job.config | names.columns(job), folder, sweep) as run:
             yield TrackedJob(self, run, job, folder)
 
-    def log_sweep(self, folder: Path, tables: list["Comparison"]) -> None:
+    def log_sweep(self, folder: Path, tables: list[Comparison]) -> None:
         defaults = {"run_name": "sweep table", "run_job_type": "table", "run_id": _new_id()}
         with self._run(defaults, {}, folder, folder) as run:
             run.send(lambda to: _log_tables(to, tables))
@@ -134,7 +134,7 @@ def _new_id() -> str:
     return secrets.token_hex(6)
 
 
-def _log_tables(run: Any, tables: list["Comparison"]) -> None:
+def _log_tables(run: Any, tables: list[Comparison]) -> None:
     for table in tables:
         records = table.records()
         rows = [record.values() for record in records]
