@@ -10,6 +10,7 @@ from typing import Any
 
 from huggingface_hub import (
     HfApi,
+    constants,
     hf_hub_download,
     parse_hf_uri,
     snapshot_download,
@@ -17,6 +18,7 @@ from huggingface_hub import (
 )
 from huggingface_hub.utils import disable_progress_bars
 from safetensors import SafetensorError, safe_open
+lazy from transformers.utils import logging
 
 from evenhand.console import say
 from evenhand.errors import InputError, describe
@@ -27,6 +29,9 @@ WEIGHTS = ["*.safetensors", "pytorch_model*.bin"]
 VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "*.model"]
 MODULES = "modules.json"
 OTHER_BACKENDS = ["onnx/*", "openvino/*", "coreml/*"]
+
+# Behind a mirror, this is often set to decades, which overflows in the hub's HTTP client.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 60 * 60)
 
 
 def model_folder(name: str, with_modules: bool = False) -> Path:
@@ -108,8 +113,6 @@ def sentence_model_files(folder: Path) -> list[Path]:
 
 def quiet_transformers() -> None:
     """Drop the report and the bar that every load and save would print."""
-    from transformers.utils import logging
-
     logging.set_verbosity_error()
     logging.set_tqdm_hook(
         lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True})
