@@ -1,9 +1,12 @@
 """python benchmarks/words.py [glove] [wide] [huge]
 
-Every run of Evenhand starts with an empty cache.
+Every run of Evenhand starts with an empty cache. The baseline, stock_words.py, runs in the Python
+that EVENHAND_TEST_GENSIM_PYTHON names, since gensim has no build for the project's own.
 """
 
+import json
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -11,31 +14,20 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from common import evenhand, python, report, seconds
-from gensim.models import KeyedVectors
 
 import evenhand as package
 from evenhand.words.data import GloVe
 from evenhand.words.reading import VectorFile
 from evenhand.words.writing import write_vectors
 
+GENSIM_PYTHON = "EVENHAND_TEST_GENSIM_PYTHON"
+BASELINE = Path(__file__).with_name("stock_words.py")
+
 
 def with_gensim(source, output, direction):
     """The seconds to read and write, and those to project."""
-    loaded = []
-    reading = seconds(
-        lambda: loaded.append(KeyedVectors.load_word2vec_format(source, no_header=True))
-    )
-    (vectors,) = loaded
-
-    def project():
-        vectors.unit_normalize_all()
-        vectors.vectors -= np.outer(vectors.vectors @ direction, direction)
-        vectors.unit_normalize_all()
-
-    projecting = seconds(project)
-    return reading + seconds(
-        lambda: vectors.save_word2vec_format(output, write_header=False)
-    ), projecting
+    command = [os.environ[GENSIM_PYTHON], BASELINE, source, output, json.dumps(direction.tolist())]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def command(source, folder):
@@ -79,8 +71,11 @@ def generated(glove, rows, file):
 
 
 if __name__ == "__main__":
+    parts = sys.argv[1:] or ["glove", "wide"]
+    if parts != ["huge"] and not os.environ.get(GENSIM_PYTHON):
+        raise SystemExit(f"set {GENSIM_PYTHON} to a Python that can import gensim")
     glove = GloVe().file().path  # Needs the unpacked file under EVENHAND_DATA.
-    for part in sys.argv[1:] or ["glove", "wide"]:
+    for part in parts:
         with tempfile.TemporaryDirectory() as name:
             scratch = Path(name)
             rows = {"glove": 0, "wide": 400_000, "huge": 2_200_000}[part]

@@ -1,14 +1,11 @@
 """No command replaces a file that it did not write, and damage to its own is noticed."""
 
-import gzip
 import os
 import shutil
 import threading
 from pathlib import Path
 
-import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from evenhand.cli import main
 from evenhand.files.atomic import replacing
@@ -147,20 +144,3 @@ def test_a_half_downloaded_model_is_fetched_again(fault, hub, monkeypatch, tmp_p
         hub(name)
         os.truncate(weights, 1000)
     assert {file.name: file.read_bytes() for file in hub(name).iterdir()} == whole
-
-
-def test_binary_vectors_are_known_by_content_and_a_cut_character_is_counted(
-    run, small_vectors, capsys
-):
-    vectors = KeyedVectors.load_word2vec_format(small_vectors[1].partition("=")[2], no_header=True)
-    vectors.save_word2vec_format("whole.bin", binary=True)
-    content = Path("whole.bin").read_bytes().replace(b"fjjj ", "长词词".encode()[:-1] + b" ")
-    Path("vectors-300.gz").write_bytes(gzip.compress(content))
-    result = run("model=hard_debias", *small_vectors, "data.path=vectors-300.gz")
-    assert "1 word cut inside a character, kept as 长词\ufffd" in capsys.readouterr().err
-    written = KeyedVectors.load_word2vec_format(result.folder / "vectors.bin.gz", binary=True)
-    assert written.index_to_key == [*vectors.index_to_key[:-1], "长词\ufffd"]
-    shutil.copy(small_vectors[1].partition("=")[2], "text.bin")
-    main(["predict", str(result.folder), "text.bin"])
-    again = KeyedVectors.load_word2vec_format("text.debiased.txt", no_header=True)
-    np.testing.assert_allclose(again.vectors, written.vectors, atol=1e-6)

@@ -1,17 +1,16 @@
 import gzip
 import shlex
-import subprocess
-import sys
+import shutil
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from evenhand.cli import main
 from evenhand.errors import InputError
 from evenhand.words import reading
 from evenhand.words.reading import VectorFile
@@ -20,6 +19,24 @@ from evenhand.words.writing import write_vectors
 ODD = ['"', "#", "\\", "nan", "null", "n/a", "true", "007", "a\u00a0b", "漢", "\x85", "=x", ","]
 CLEAN = b"a 1 2\nb 3 4\n"
 NAMES = ["v.txt", "v.vec", "v.bin", "v.txt.gz", "v.vec.gz", "v.bin.gz"]
+THROUGH_GENSIM = """
+import json, sys
+from gensim.models import KeyedVectors
+
+found = {}
+for name in sys.argv[1:]:
+    binary = ".bin" in name
+    vectors = KeyedVectors.load_word2vec_format(name, binary=binary, no_header=".txt" in name)
+    vectors.save_word2vec_format(f"their_{name}", binary=binary)
+    found[name] = vectors.index_to_key, vectors.vectors.tolist()
+print(json.dumps(found))
+"""
+PICKLED_BY_GENSIM = """
+import sys
+from gensim.models import KeyedVectors
+
+KeyedVectors.load_word2vec_format(sys.argv[1], no_header=True).save(sys.argv[2])
+"""
 
 
 def read(name, content=None):
@@ -36,14 +53,11 @@ def write(name, words):
     return vectors.tolist()
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_gensim_opens_what_we_write_and_we_what_it_writes(name, monkeypatch):
+def test_gensim_opens_what_we_write_and_we_what_it_writes(gensim_python, monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_BYTES", 50)
-    vectors, binary = write(name, ODD), ".bin" in name
-    theirs = KeyedVectors.load_word2vec_format(name, binary=binary, no_header=".txt" in name)
-    assert (theirs.index_to_key, theirs.vectors.tolist()) == (ODD, vectors)
-    theirs.save_word2vec_format(f"their_{name}", binary=binary)
-    assert read(f"their_{name}") == (ODD, vectors)
+    written = {name: [ODD, write(name, ODD)] for name in NAMES}
+    assert gensim_python("-c", THROUGH_GENSIM, *NAMES) == written
+    assert {name: list(read(f"their_{name}")) for name in NAMES} == written
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
@@ -123,12 +137,26 @@ def test_an_archive_that_unpacks_too_far_is_refused(byte, message):
         read("v.txt.gz", gzip.compress(byte * 2**24) * 20)
 
 
-def test_a_pickle_is_refused_with_a_command_that_converts_it(run, error_of, small_vectors):
-    source = small_vectors[1].partition("=")[2]
-    KeyedVectors.load_word2vec_format(source, no_header=True).save("my vectors.kv")
-    job = ["model=hard_debias", *small_vectors, "logger=none"]
-    python, *arguments = shlex.split(
-        error_of(*job, "data.path=my vectors.kv").partition("convert it: ")[2]
-    )
-    subprocess.run([sys.executable, *arguments], check=True)
-    assert python == "python" and run(*job, f"data.path={arguments[-1]}").status == "finished"
+def test_a_pickle_is_refused_with_a_command_that_converts_it(gensim_python, vector_file):
+    gensim_python("-c", PICKLED_BY_GENSIM, vector_file, "my vectors.kv")
+    with pytest.raises(InputError, match="a Python that has gensim") as refusal:
+        read("my vectors.kv")
+    python, *arguments = shlex.split(str(refusal.value).partition("has gensim: ")[2])
+    gensim_python(*arguments)
+    assert python == "python" and read(arguments[-1]) == read(vector_file)
+
+
+def test_binary_vectors_are_known_by_content_and_a_cut_character_is_counted(
+    run, small_vectors, vector_file, vectors_of, capsys
+):
+    words, vectors = vectors_of(vector_file)
+    spelt = [*map(str.encode, words[:-1]), "长词词".encode()[:-1]]
+    rows = [word + b" " + vector.tobytes() for word, vector in zip(spelt, vectors, strict=True)]
+    Path("vectors-300.gz").write_bytes(gzip.compress(b"%d %d\n" % vectors.shape + b"".join(rows)))
+    result = run("model=hard_debias", *small_vectors, "data.path=vectors-300.gz")
+    assert "1 word cut inside a character, kept as 长词\ufffd" in capsys.readouterr().err
+    written_words, written = read(result.folder / "vectors.bin.gz")
+    assert written_words == [*words[:-1], "长词\ufffd"]
+    shutil.copy(vector_file, "text.bin")
+    main(["predict", str(result.folder), "text.bin"])
+    np.testing.assert_allclose(vectors_of("text.debiased.txt")[1], written, atol=1e-6)

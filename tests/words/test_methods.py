@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 import torch
 from concept_erasure import LeaceEraser
-from gensim.models import KeyedVectors
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.stats import permutation_test
@@ -19,10 +18,6 @@ from evenhand.subspace import Eraser, centred_sets, span
 from evenhand.words.debiaser import Debiaser, Protection
 from evenhand.words.vocabulary import Vocabulary
 from evenhand.words.weat import weat
-
-
-def vectors_of(path):
-    return KeyedVectors.load_word2vec_format(path, no_header=True)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
@@ -99,22 +94,22 @@ def test_strength_removes_a_part_and_a_metric_without_words_is_null(run, small_v
     )
 
 
-def test_predict_repeats_the_export_and_spares_its_input(run, small_vectors, error_of):
+def test_predict_repeats_the_export_and_spares_its_input(
+    run, small_vectors, vector_file, vectors_of, error_of
+):
     folder = run("model=leace", *small_vectors).folder
-    source = shutil.copy(small_vectors[1].partition("=")[2], "other.txt")
+    source = shutil.copy(vector_file, "other.txt")
     main(["predict", str(folder), source])
-    before, after = vectors_of(source), vectors_of("other.debiased.txt")
-    np.testing.assert_allclose(after.vectors, vectors_of(folder / "vectors.txt").vectors, atol=1e-6)
-    np.testing.assert_allclose(
-        evenhand.load(folder).predict(before.index_to_key, before.vectors), after.vectors, atol=1e-6
-    )
+    _, after = vectors_of("other.debiased.txt")
+    np.testing.assert_allclose(after, vectors_of(folder / "vectors.txt")[1], atol=1e-6)
+    np.testing.assert_allclose(evenhand.load(folder).predict(*vectors_of(source)), after, atol=1e-6)
     assert "is the input" in error_of("predict", folder, source, "--output", source)
     Path("narrow.txt").write_text("a 1 2\n")
     assert "2 dimensions" in error_of("predict", folder, "narrow.txt")
 
 
-def test_zero_vectors_and_repeats_are_kept_and_counted(run, small_vectors):
-    text = Path(small_vectors[1].partition("=")[2]).read_text()
+def test_zero_vectors_and_repeats_are_kept_and_counted(run, small_vectors, vector_file):
+    text = vector_file.read_text()
     Path("v.txt").write_text(text + "zero" + " 0" * 12 + "\n" + text.splitlines()[50] + "\n")
     result = run("model=leace", *small_vectors, "data.path=v.txt")
     assert (result.data["vectors"]["zero_vectors"], result.data["vectors"]["repeated_words"]) == (

@@ -3,7 +3,6 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from gensim.models import KeyedVectors
 
 import evenhand
 
@@ -13,7 +12,7 @@ def top_50k(real_data):
     return ["data=vectors", f"data.path={real_data}/glove/glove.6B.50d.top50k.txt"]
 
 
-def test_the_papers_setting_matches_the_peers(run, top_50k, real_data):
+def test_the_papers_setting_matches_the_peers(run, top_50k, real_data, vectors_of):
     reference = json.loads((real_data / "glove/reference.json").read_bytes())
     result = run("experiment=glove_debias", *top_50k)
     for stage in ("before", "after"):
@@ -37,7 +36,7 @@ def test_the_papers_setting_matches_the_peers(run, top_50k, real_data):
     np.testing.assert_allclose(
         direction, reference["direction"]["g_oriented_she_positive"], atol=1e-5
     )
-    written = KeyedVectors.load_word2vec_format(result.folder / "vectors.txt", no_header=True)
+    written = dict(zip(*vectors_of(result.folder / "vectors.txt"), strict=True))
     for word, vector in reference["after"]["vectors"].items():
         np.testing.assert_allclose(written[word], vector, atol=1e-5)
     for word, projection in reference["after"]["projection_on_g"].items():
@@ -97,13 +96,11 @@ def test_gendered_words_are_spared_and_stereotypes_are_not(run, real_data):
     assert spared.isdisjoint({"midwife", "schoolteacher", "mentor", "toddler", "person", "german"})
 
 
-def test_transport_hides_the_bias_from_an_rbf_probe(run, top_50k):
+def test_transport_hides_the_bias_from_an_rbf_probe(run, top_50k, vectors_of):
     result = run("model=transport", *top_50k)
     metrics = result.metrics
     assert metrics["after/rbf_probe"] <= 0.62 and metrics["after/neighbours_kept"] >= 0.7
     for name, tolerance in (("wordsim353", 0.01), ("simlex999", 0.03)):
         assert metrics[f"after/{name}"] == pytest.approx(metrics[f"before/{name}"], abs=tolerance)
-    source = KeyedVectors.load_word2vec_format(top_50k[1].partition("=")[2], no_header=True)
-    written = KeyedVectors.load_word2vec_format(result.folder / "vectors.txt", no_header=True)
-    again = evenhand.load(result.folder).predict(source.index_to_key, source.vectors)
-    np.testing.assert_allclose(again, written.vectors, atol=1e-5)
+    again = evenhand.load(result.folder).predict(*vectors_of(top_50k[1].partition("=")[2]))
+    np.testing.assert_allclose(again, vectors_of(result.folder / "vectors.txt")[1], atol=1e-5)

@@ -44,7 +44,7 @@ class VectorFile:
             if PICKLE.match(first):
                 raise InputError(
                     f"{path} is a pickle, and reading one runs its code. If you trust it, convert "
-                    f"it: {_conversion(path)}"
+                    f"it with a Python that has gensim: {_conversion(path)}"
                 )
             self.has_header = bool(HEADER.fullmatch(first))
             if not self.has_header:
