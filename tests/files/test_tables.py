@@ -144,6 +144,12 @@ def test_a_broken_file_is_named_with_its_row(name, content, message):
         ("t.csv", 'a,b\n5" disk,"x, y"\n6" disk,y\n', [('5" disk', "x, y"), ('6" disk', "y")]),
         ("t.csv", "a;b\nx, y, z;1,5\nx, y, z;2,5\n", [("x, y, z", "1,5"), ("x, y, z", "2,5")]),
         ("t.csv", "a,b\n#metoo,1\n# 1 hit,2\n", [("#metoo", "1"), ("# 1 hit", "2")]),
+        ("t.csv", "a,b\n#metoo,\n# note,\n%20,1\n", [("#metoo", ""), ("%20", "1")]),
+        (
+            "t.csv",
+            "a,b,c\nx,1,\ny,2,\n#7,3,z\n",
+            [("x", "1", ""), ("y", "2", ""), ("#7", "3", "z")],
+        ),
         ("t.csv", "a\nred door\nthe blue car\n", [("red door",), ("the blue car",)]),
         ("t.tsv", 'a\tb\n"Hi" she said\t"x\nz\ty"z\n', [('"Hi" she said', '"x'), ("z", 'y"z')]),
         ("t.tsv", 'a\tb\n"Up\tx\nb\tc\nJo"\ty\n', [('"Up', "x"), ("b", "c"), ('Jo"', "y")]),

@@ -21,7 +21,7 @@ from evenhand.files.grid import Grid, is_comment
 from evenhand.files.text import format_suffix, read_text
 
 SEPARATORS = "\t;|, "  # Of two that fit equally well, the earlier is less likely to be text.
-SAMPLE_ROWS = 200
+SAMPLE_ROWS, SAMPLE_CHARACTERS = 200, 2**22
 MAX_CELL_CHARACTERS = 2**30
 
 
@@ -69,8 +69,11 @@ def _reader(lines: Iterator[str], separator: str, strict: bool = False) -> Any:
 
 
 def _separator(text: str, is_list: bool) -> str:
-    """The one that splits the most rows into the same number of cells."""
-    lines = io.StringIO(text[: 2**22])
+    """The one that splits the most rows into the same number of cells.
+
+    `is_list` says that the file's name does not promise CSV or TSV, so spaces are as likely.
+    """
+    lines = io.StringIO(text[:SAMPLE_CHARACTERS])
 
     def agreement(separator: str) -> float:
         lines.seek(0)

@@ -13,6 +13,7 @@ from evenhand.errors import InputError
 from evenhand.files.cache import cache_folder
 from evenhand.files.paths import content_hash
 
+SOURCES = Path(__file__).with_name("sources.yaml")
 CONNECT_SECONDS, READ_SECONDS = 3, 30
 
 
@@ -20,9 +21,7 @@ CONNECT_SECONDS, READ_SECONDS = 3, 30
 def sources() -> dict[str, dict[str, str]]:
     """For each path, the sha256 of the file at each of its URLs."""
     urls: dict[str, dict[str, str]] = {}
-    for base, files in yaml.safe_load(
-        Path(__file__).with_name("sources.yaml").read_bytes()
-    ).items():
+    for base, files in yaml.safe_load(SOURCES.read_bytes()).items():
         for path, sha256 in files.items():
             urls.setdefault(path, {})[base + PurePosixPath(path).name] = sha256
     return urls

@@ -11,7 +11,7 @@ import polars as pl
 
 from evenhand.errors import InputError, counted
 
-COMMENT = re.compile(r"\s*[#%]+(\s|$)")
+COMMENT = re.compile(r"^\s*[#%]+(\s|$)")
 CELLS_AT_ONCE = 2**18
 
 
@@ -31,7 +31,7 @@ class Grid:
     separator: str
 
     @classmethod
-    def of(cls, path: Path, rows: Iterable[tuple[int, list[str]]], separator: str = "") -> "Grid":
+    def of(cls, path: Path, rows: Iterable[tuple[int, list[str]]], separator: str = "") -> Grid:
         """From each row's last line and its cells."""
         lengths, lines = array("q", [0]), array("q", [0])
         chunks: list[pl.Series] = []
@@ -86,17 +86,22 @@ class Grid:
         """Which rows are comments, or titles above the table."""
         first_cells = self._column(np.arange(len(widths)), margin).fill_null("")
         is_marked = (first_cells.str.starts_with("#") | first_cells.str.starts_with("%")).to_numpy()
+        reads_as_comment = first_cells.str.contains(COMMENT.pattern).to_numpy()
         plain_widths = widths[(widths > 1) & ~is_marked]
         usual = np.bincount(plain_widths).argmax() if plain_widths.size else widths.max()
         is_note = is_marked & (widths != usual)
-        for row in np.flatnonzero(is_marked & ~is_note).tolist():
-            is_note[row] = self.separator == " " and is_comment(first_cells[row])
-        for row, width in enumerate(widths):
+        if self.separator == " ":  # A comment's words are cells, so their number says nothing.
+            is_note |= is_marked & reads_as_comment
+        for top, width in enumerate(widths):
             # A lone # heads a column of row numbers.
-            is_remark = is_comment(first_cells[row]) and first_cells[row].strip() != "#"
-            if 2 * width > usual and not (is_note[row] or is_remark):
+            is_remark = reads_as_comment[top] and first_cells[top].strip() != "#"
+            if 2 * width > usual and not (is_note[top] or is_remark):
                 break
-            is_note[row] = width > 0
+            is_note[top] = width > 0
+        # In the table, `#hashtag` starts a row if that has all its cells, even if some are empty.
+        lengths = np.diff(self.bounds)
+        below = slice(top + 1, None)
+        is_note[below] &= reads_as_comment[below] | (lengths[below] != lengths[top])
         return is_note
 
     def _column(self, rows: np.ndarray, column: int) -> pl.Series:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+lazy import fastexcel
 
 from evenhand.errors import InputError, counted, listing
 from evenhand.files.delimited import read_delimited
@@ -35,7 +36,7 @@ class Table:
     separator: str = ""
 
     @classmethod
-    def of(cls, name: str, /, **columns: Sequence[Any]) -> "Table":
+    def of(cls, name: str, /, **columns: Sequence[Any]) -> Table:
         """Values from Python, to be checked as a file's are."""
         lengths = {0 if isinstance(values, str) else len(values) for values in columns.values()}
         if len(lengths) > 1 or 0 in lengths:
@@ -43,7 +44,7 @@ class Table:
         frame = pl.DataFrame(columns, strict=False)
         return cls(Path(name), frame, pl.Series(range(1, len(frame) + 1)))
 
-    def with_header(self) -> "Table":
+    def with_header(self) -> Table:
         """The table with its first row as the columns' names, unless it has names."""
         if self.has_names:
             return self
@@ -84,7 +85,7 @@ class Table:
             values = values.fill_nan(None)
         return to_text(values).str.strip_chars().replace("", None)
 
-    def where(self, keep: pl.Series) -> "Table":
+    def where(self, keep: pl.Series) -> Table:
         rows = self.row_numbers.filter(keep)
         return replace(self, frame=self.frame.filter(keep), row_numbers=rows)
 
@@ -144,20 +145,16 @@ def is_index(column: str) -> bool:
 def _read_parquet(path: Path, unread: str | None) -> Table:
     try:
         rows = scan_parquet(path)
-        names = [
-            name
-            for name in rows.collect_schema()
-            if unread and fold_name(name) == fold_name(unread)
-        ]
-        frame = rows.with_columns(pl.lit(None).alias(name) for name in names).collect()
+        for name in rows.collect_schema():
+            if unread and fold_name(name) == fold_name(unread):
+                rows = rows.with_columns(pl.lit(None).alias(name))
+        frame = rows.collect()
     except (pl.exceptions.PolarsError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise _unreadable(path, error) from None
     return Table(path, frame, pl.int_range(1, len(frame) + 1, eager=True))
 
 
 def _read_workbook(path: Path) -> Table:
-    import fastexcel
-
     try:
         workbook = fastexcel.read_excel(path)
         for name in workbook.sheet_names:
