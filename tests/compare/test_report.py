@@ -30,7 +30,7 @@ def test_each_run_shows_its_figures_notes_and_warnings(add_run):
         }
         add_figure(add_run("gcn", {"auc": 0.5}, seed, fields=fields), b"seed %d" % seed)
     table, *runs = page().split("<summary>Seed ")
-    assert "GCN: doubt &lt;1&gt;" in table and table.count("rows overlap") == 1
+    assert "GCN: model: doubt &lt;1&gt;" in table and table.count("rows overlap") == 1
     assert [embedded(text) for text in runs] == [[b"seed 0"], [b"seed 1"]]
     for seed, text in enumerate(runs):
         assert f"test/auc: note &lt;{seed}&gt;" in text and f"doubt &lt;{seed}&gt;" in text

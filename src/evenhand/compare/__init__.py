@@ -1,4 +1,10 @@
-"""From result.json files to tables, plots and a report. Nothing here imports torch."""
+"""From result.json files to tables, plots and a report. Nothing here imports torch.
+
+- runs, rows, statistics, table: find the runs, group their seeds into rows, and summarise those
+- names, metrics, columns, paper: the same table in a reader's terms
+- latex, latex_text, plots, point_labels, report: each way to show it
+- outputs, formats: the names of the files, and writing them all
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +14,7 @@ from evenhand.compare.runs import find_runs
 from evenhand.compare.table import Comparison, comparisons, require_metrics
 from evenhand.console import print_table, say
 from evenhand.files.outputs import OutputFolder
+lazy from evenhand.compare.formats import write_all
 
 
 def compare_folders(
@@ -33,8 +40,6 @@ def compare_folders(
     if problems:
         print_table(["status", "job", "cause"], problems, "Jobs without a result")
     if outputs:
-        from evenhand.compare.formats import write_all
-
         with outputs.staging() as staged:
             write_all(tables, problems, (x, y), staged, outputs.path)
         say(f"Tables and report: {outputs.path / REPORT}")

@@ -12,7 +12,7 @@ from evenhand.compare.statistics import Difference, Summary
 
 ORIGINAL = Method("Original", ())
 MINUS = "\N{MINUS SIGN}"
-NOISE = 1e-7  # Of single precision.
+NOISE = 1e-7  # A smaller difference is only the rounding of single precision.
 
 
 class Cell(NamedTuple):
@@ -59,7 +59,9 @@ def in_parts(shown: list[Column], most: int) -> list[list[Column]]:
 
 
 def lines(shown: list[Column], methods: Iterable[Method]) -> list[Method]:
-    return [ORIGINAL] * any(ORIGINAL in column.cells for column in shown) + list(methods)
+    """The methods, below the line ORIGINAL if a column has it."""
+    has_original = any(ORIGINAL in column.cells for column in shown)
+    return [ORIGINAL, *methods] if has_original else list(methods)
 
 
 def decimals(summaries: list[Summary], is_rate: bool) -> int:
@@ -68,7 +70,8 @@ def decimals(summaries: list[Summary], is_rate: bool) -> int:
         fitting = -math.floor(math.log10(median(spreads) / 5))
     else:
         fitting = 3 if all(abs(each.mean or 0) < 1 for each in summaries) or is_rate else 2
-    return max(0, min(fitting, 4) - 2 * is_rate)
+    shift = 2 if is_rate else 0  # A rate is shown in percent.
+    return max(0, min(fitting, 4) - shift)
 
 
 def _are_alike(summaries: list[Summary]) -> bool:

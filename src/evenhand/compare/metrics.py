@@ -66,7 +66,7 @@ class Metric(NamedTuple):
     is_rate: bool
 
     @classmethod
-    def of(cls, name: str, runs: Iterable[Result]) -> "Metric":
+    def of(cls, name: str, runs: Iterable[Result]) -> Metric:
         prefix, _, measure = name.rpartition("/")
         where = SETS.get(prefix, prefix)
         for pattern in KNOWN:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
-from evenhand.compare.rows import Row, as_text, differing
+from evenhand.compare.rows import Row, differing, setting_text
 
 # Any other option, such as a user's own, keeps the name of its file.
 OPTIONS = {
@@ -125,7 +125,7 @@ def _data_name(row: Row) -> str:
 
 def _data_settings(row: Row) -> dict[str, str]:
     return {
-        key: PurePath(as_text(value)).name if key in row.first.paths else as_text(value)
+        key: PurePath(setting_text(value)).name if key in row.first.paths else setting_text(value)
         for key, value in (row.first.choices | row.settings).items()
         if _is_of_data(key) and value is not None
     }

@@ -15,7 +15,7 @@ class Paper:
     seeds: int  # The most that a row has.
 
     @classmethod
-    def of(cls, table: Comparison) -> "Paper":
+    def of(cls, table: Comparison) -> Paper:
         return cls(table, *data_sets(table.by_data()), max(len(row.seeds) for row in table.rows))
 
     def caption(self, shown: list[DataSet]) -> str:

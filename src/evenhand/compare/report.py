@@ -11,9 +11,8 @@ from evenhand.compare.columns import Column, columns, in_parts, lines
 from evenhand.compare.names import DataSet, settings_text
 from evenhand.compare.paper import Paper
 from evenhand.compare.rows import Row
-from evenhand.compare.runs import Problem
+from evenhand.compare.runs import Problem, warnings_of
 from evenhand.console import folded
-from evenhand.result import Result
 
 MOST_COLUMNS = 10  # They fit a window of 1,280 pixels.
 MOST_EMBEDDED = 3_000_000  # Bytes of the runs' own figures. The page links to the rest.
@@ -37,7 +36,7 @@ def report(
         settings_text=settings_text,
         picture=_picture,
         notes=lambda run: folded(run.notes.items()),
-        warnings=_warnings,
+        warnings=warnings_of,
         shared_warnings=_shared_warnings,
     )
 
@@ -71,15 +70,10 @@ def _picture(png: Path) -> str:
     return f"data:image/png;base64,{base64.b64encode(png.read_bytes()).decode()}"
 
 
-def _warnings(run: Result) -> list[str]:
-    of_data = [(name, text) for name in run.data for text in run.data[name].get("warnings", [])]
-    return [*folded(of_data), *run.warnings]
-
-
 def _shared_warnings(data: DataSet) -> list[str]:
     return folded(
         (method.name, text)
         for method, row in data.rows.items()
         for run in row.seeds.values()
-        for text in _warnings(run)
+        for text in warnings_of(run)
     )

@@ -24,7 +24,7 @@ class Row:
     folders: dict[int, Path] = field(default_factory=dict)  # Of each seed.
     labels: dict[str, str] = field(default_factory=dict)  # What sets it apart from other rows.
     is_best: bool = False
-    baseline: "Row | None" = None
+    baseline: Row | None = None
 
     def values(self, metric: str) -> dict[int, float]:
         found = {seed: run.metrics.get(metric) for seed, run in self.seeds.items()}
@@ -41,8 +41,12 @@ class Row:
     def data(self) -> str:
         """Equal for rows that were scored on the same data. Augmenters only add to training."""
         own = {key: value for key, value in self.settings.items() if key.startswith("data.")}
-        files = {name: facts.get("sha256") for name, facts in self.first.data.items()}
-        return digest([own, {k: v for k, v in files.items() if not k.startswith("augment")}])
+        files = {
+            name: facts.get("sha256")
+            for name, facts in self.first.data.items()
+            if not name.startswith("augment")
+        }
+        return digest([own, files])
 
     def objective(self) -> str:
         return "{name} ({direction})".format(**self.first.objective)
@@ -60,7 +64,7 @@ class Row:
     def matches(self, conditions: dict[str, str]) -> bool:
         known = self.labels | self.settings | self.first.choices
         return all(
-            key in known and as_text(known[key]) == value for key, value in conditions.items()
+            key in known and setting_text(known[key]) == value for key, value in conditions.items()
         )
 
 
@@ -81,34 +85,13 @@ def group_seeds(runs: dict[Path, Result]) -> list[Row]:
 
 
 def label(rows: list[Row]) -> None:
-    """Show the choices that differ, then the keys that differ although the choices do not."""
-    groups = dict.fromkeys(
-        group for row in rows for group in row.first.choices if group != "logger"
-    )
-    shown = [
-        "model",
-        "data",
-        *(g for g in groups if len({row.first.choices.get(g) for row in rows}) > 1),
-    ]
-    alike = defaultdict(list)
+    """Set each row's `labels`: its choices, and then whatever else tells it from the others."""
+    groups = _shown_groups(rows)
     for row in rows:
-        row.labels = {group: row.first.choices.get(group) or "" for group in shown}
-        alike[tuple(row.labels.values())].append(row)
-    keys = [key for twins in alike.values() for key in differing([row.settings for row in twins])]
-    keys = list(dict.fromkeys(keys))
-    # An override whose value varies matters too, even where the rows differ without it.
-    overridden = {
-        word.partition("=")[0].lstrip("+") for row in rows for word in row.first.overrides
-    }
-    keys += [
-        key
-        for key in sorted(overridden)
-        if len({as_text(r.settings[key]) for r in rows if key in r.settings}) > 1
-    ]
+        row.labels = {group: row.first.choices.get(group) or "" for group in groups}
+    keys = _shown_keys(rows)
     for row in rows:
-        row.labels |= {
-            key: as_text(row.settings[key]) if key in row.settings else "" for key in keys
-        }
+        row.labels |= {key: setting_text(row.settings.get(key, "")) for key in keys}
     if len({row.objective() for row in rows}) > 1:
         for row in rows:
             row.labels["objective"] = row.objective()
@@ -120,17 +103,35 @@ def label(rows: list[Row]) -> None:
             row.labels["inputs"] = digest(row.first.input_hashes())[:8]
 
 
+def _shown_groups(rows: list[Row]) -> list[str]:
+    """The model, the data, and each other group in which the rows differ."""
+    varied = differing([row.first.choices for row in rows])
+    return list(dict.fromkeys(["model", "data", *(group for group in varied if group != "logger")]))
+
+
+def _shown_keys(rows: list[Row]) -> list[str]:
+    """The keys that differ between rows with the same labels, and the overrides that vary."""
+    alike = defaultdict(list)
+    for row in rows:
+        alike[tuple(row.labels.values())].append(row.settings)
+    keys = [key for settings in alike.values() for key in differing(settings)]
+    overrides = [word for row in rows for word in row.first.overrides]
+    for key in sorted({word.partition("=")[0].lstrip("+") for word in overrides}):
+        if len({setting_text(row.settings[key]) for row in rows if key in row.settings}) > 1:
+            keys.append(key)
+    return list(dict.fromkeys(keys))
+
+
 def _version(run: Result) -> str:
     """The hash of the run's code. Version 0.1.0 recorded none."""
     return run.code or run.versions.get("evenhand", "")
 
 
 def differing(settings: list[dict[str, Any]]) -> list[str]:
-    if len(settings) == 1:
-        return []
+    """The keys whose values are not the same throughout."""
     keys = dict.fromkeys(key for each in settings for key in each)
     return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]
 
 
-def as_text(value: Any) -> str:
+def setting_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

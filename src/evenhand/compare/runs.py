@@ -1,10 +1,11 @@
-"""The runs under some folders."""
+"""The runs under some folders, and what is wrong with them."""
 
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from evenhand.console import folded
 from evenhand.errors import InputError
 from evenhand.result import FILE, Result, is_alive
 
@@ -42,6 +43,12 @@ def find_runs(folders: Sequence[Path]) -> tuple[dict[Path, Result], list[Problem
         else:
             problems.append(Problem("interrupted", job, "launch it again in its folder to resume"))
     return finished, problems
+
+
+def warnings_of(run: Result) -> list[str]:
+    """What puts a run's figures in doubt. Each line starts with an input's name, or "model"."""
+    of_data = [(name, text) for name in run.data for text in run.data[name].get("warnings", [])]
+    return folded([*of_data, *(("model", text) for text in run.warnings)])
 
 
 def _job_folders(root: Path) -> Iterator[Path]:

@@ -4,6 +4,8 @@ import math
 from statistics import fmean
 from typing import NamedTuple
 
+lazy from scipy.special import stdtrit
+
 
 class Summary(NamedTuple):
     mean: float | None
@@ -11,13 +13,12 @@ class Summary(NamedTuple):
     n: int
 
     @classmethod
-    def of(cls, values: list[float]) -> "Summary":
+    def of(cls, values: list[float]) -> Summary:
         if len(values) < 2:
             return cls(values[0] if values else None, None, len(values))
         mean = fmean(values)
-        return cls(
-            mean, math.sqrt(sum((v - mean) ** 2 for v in values) / (len(values) - 1)), len(values)
-        )
+        variance = sum((value - mean) ** 2 for value in values) / (len(values) - 1)
+        return cls(mean, math.sqrt(variance), len(values))
 
     def text(self, seeds: int) -> str:
         if self.mean is None:
@@ -35,14 +36,14 @@ class Difference(NamedTuple):
     n: int
 
     @classmethod
-    def of(cls, values: dict[int, float], baseline: dict[int, float]) -> "Difference | None":
-        from scipy.special import stdtrit
-
+    def of(cls, values: dict[int, float], baseline: dict[int, float]) -> Difference | None:
         mean, std, n = Summary.of(
             [values[seed] - baseline[seed] for seed in values if seed in baseline]
         )
-        if mean is None or std is None:
-            return None if mean is None else cls(mean, None, None, n)
+        if mean is None:
+            return None
+        if std is None:
+            return cls(mean, None, None, n)
         margin = float(stdtrit(n - 1, 0.975)) * std / math.sqrt(n)
         return cls(mean, mean - margin, mean + margin, n)
 

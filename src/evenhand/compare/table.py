@@ -39,13 +39,10 @@ class Comparison:
         return text + (f"; {', '.join(generated)} is generated data" if generated else "")
 
     def header(self) -> list[str]:
-        marks = ["", "Δ "] if self.has_baseline else [""]
-        return [
-            "",
-            *self.rows[0].labels,
-            "seeds",
-            *(m + name for name in self.metrics for m in marks),
-        ]
+        header = ["", *self.rows[0].labels, "seeds"]
+        for metric in self.metrics:
+            header += [metric, f"Δ {metric}"] if self.has_baseline else [metric]
+        return header
 
     def cells(self) -> list[list[str]]:
         table = []
@@ -86,8 +83,9 @@ class Comparison:
 
 def require_metrics(names: list[str], runs: dict[Path, Result]) -> None:
     known = {name for run in runs.values() for name in run.metrics}
-    if name := next((name for name in names if name not in known), None):
-        raise InputError(f"no run has the metric {name}; {suggest(name, sorted(known))}")
+    if unknown := [name for name in names if name not in known]:
+        hint = suggest(unknown[0], sorted(known))
+        raise InputError(f"no run has the metric {unknown[0]}; {hint}")
 
 
 def comparisons(

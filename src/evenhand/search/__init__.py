@@ -1,4 +1,10 @@
-"""hydra/sweeper=search: Optuna proposes settings, and the launcher runs them as ordinary jobs."""
+"""hydra/sweeper=search: Optuna proposes settings, and the launcher runs them as ordinary jobs.
+
+- space, objectives: what is searched, and for what
+- trials: the record of a search
+- sampling: the next trial
+- sweeper: the loop
+"""
 
 from typing import Any
 

@@ -15,14 +15,18 @@ def propose(space: Space, record: Record, sampler: str, seed: int) -> Trial | No
     """A setting that has not been tried, if one can still be found."""
     tried = {tuple(trial.overrides) for trial in record.trials}
     seeds = np.random.SeedSequence([seed, len(record.trials)]).generate_state(2).tolist()
-    # A sampler that repeats a setting would do so again, so further attempts are random.
-    for each, attempts in ((SAMPLERS[sampler](seed=seeds[0]), 1), (RandomSampler(seeds[1]), DRAWS)):
-        study = _study(space, record, each)
-        for _ in range(attempts):
+
+    def first_new(source: BaseSampler, draws: int) -> Trial | None:
+        study = _study(space, record, source)
+        for _ in range(draws):
             point = study.ask(space.distributions()).params
             if tuple(overrides := space.overrides(point)) not in tried:
                 return Trial(point, overrides)
-    return None
+        return None
+
+    # A sampler that repeats a setting would do so again, so further attempts are random.
+    proposed = first_new(SAMPLERS[sampler](seed=seeds[0]), 1)
+    return proposed or first_new(RandomSampler(seeds[1]), DRAWS)
 
 
 def _study(space: Space, record: Record, sampler: BaseSampler) -> optuna.Study:
@@ -32,10 +36,11 @@ def _study(space: Space, record: Record, sampler: BaseSampler) -> optuna.Study:
     # A sampler overlooks failed trials, and would keep returning to where they were.
     worst = [min(each) for each in zip(*map(record.gains, record.scored()), strict=True)]
     for trial in record.trials:
+        values = record.gains(trial) if trial.scores else worst
         if trial.is_pending():
             study.enqueue_trial(trial.point)
             study.ask(distributions)
-        elif values := record.gains(trial) if trial.scores else worst:
+        elif values:
             study.add_trial(
                 optuna.create_trial(values=values, params=trial.point, distributions=distributions)
             )

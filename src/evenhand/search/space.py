@@ -49,7 +49,7 @@ class Options:
     is_ordered: bool
 
     @classmethod
-    def of(cls, override: Override) -> "Options":
+    def of(cls, override: Override) -> Options:
         texts = list(dict.fromkeys(override.sweep_string_iterator()))
         if all(type(value) in (int, float) for value in override.sweep_iterator()):
             return cls(sorted(texts, key=float), is_ordered=True)

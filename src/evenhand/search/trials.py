@@ -33,12 +33,12 @@ class Record:
     trials: list[Trial] = field(default_factory=list)
 
     @classmethod
-    def read(cls, folder: Path) -> "Record | None":
+    def read(cls, folder: Path) -> Record | None:
         """None unless the folder holds the record as a search wrote it."""
         try:
             OutputFolder(folder, "search").require_free([FILE])
             content = json.loads((folder / FILE).read_bytes())
-        except (ValueError, FileNotFoundError):
+        except ValueError, FileNotFoundError:
             return None
         trials = [Trial(**trial) for trial in content["trials"]]
         return cls(content["overrides"], content["objectives"], trials)
@@ -48,7 +48,8 @@ class Record:
         OutputFolder(folder, "search").require_free([FILE])
         if old := Record.read(folder):
             changed = sorted(set(old.overrides) ^ set(self.overrides))
-            changed += ["the objectives"] * (old.objectives != self.objectives)
+            if old.objectives != self.objectives:
+                changed.append("the objectives")
             if changed:
                 raise InputError(
                     f"{folder} holds a search that differs in {listing(changed, 4)}; "
