@@ -2,6 +2,8 @@ from rich.cells import cell_len
 
 from evenhand.cli import main
 from evenhand.console import print_table
+from evenhand.job.summary import show
+from evenhand.result import Result
 
 
 def printed(capsys):
@@ -35,3 +37,15 @@ def test_long_text_is_wrapped_and_nothing_is_lost(capsys):
     print_table(["label", "value"], [["中" * 120, "0.5"]], labels=1)
     text = printed(capsys)
     assert path in text and (text.count("中"), text.count("word")) == (240, 30)
+
+
+def test_a_job_prints_no_note_on_a_metric_that_it_does_not_show(add_run, capsys):
+    notes = {"test/auc": "one class", "test/mrr": "too few pairs", "train": "3 giveaways"}
+    folder = add_run(
+        "gcn", {"auc": None, "mrr": None}, fields={"headline": ["test/auc"], "notes": notes}
+    )
+    job = Result.read(folder)
+    show(job, folder)
+    messages = capsys.readouterr().err.splitlines()
+    assert messages == ["test/auc: one class", "train: 3 giveaways", f"Results in {folder}"]
+    assert job.notes == notes

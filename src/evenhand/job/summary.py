@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from evenhand.compare.runs import warnings_of
 from evenhand.console import INTERVAL, print_metrics, say, say_folded
 from evenhand.errors import listing
 from evenhand.result import Result
@@ -11,7 +12,9 @@ from evenhand.result import Result
 def show(job: Result, folder: Path) -> None:
     names = [*job.headline, job.objective["name"]]
     names += [name + end for name in names for end in INTERVAL if name + end in job.metrics]
-    print_metrics({name: job.metrics[name] for name in names}, job.notes)
+    hidden = job.metrics.keys() - names
+    notes = {subject: note for subject, note in job.notes.items() if subject not in hidden}
+    print_metrics({name: job.metrics[name] for name in names}, notes)
     say_folded([(name, _remarks(facts)) for name, facts in job.data.items()], "dim")
     show_warnings(job)
     if job.is_generated():
@@ -20,9 +23,8 @@ def show(job: Result, folder: Path) -> None:
 
 
 def show_warnings(job: Result) -> None:
-    """What puts the figures in doubt."""
-    of_data = [(name, text) for name in job.data for text in job.data[name].get("warnings", [])]
-    say_folded([*of_data, *(("model", text) for text in job.warnings)], "yellow")
+    for warning in warnings_of(job):
+        say(warning, "yellow")
 
 
 def _remarks(facts: dict[str, Any]) -> str:
