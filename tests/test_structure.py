@@ -38,3 +38,15 @@ def test_the_gpu_tests_hold_on_the_cpu_without_hydra_or_wandb():
     environment = os.environ | {"EVENHAND_TEST_DEVICE": "cpu", "HF_HUB_OFFLINE": "1"}
     finished = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert finished.returncode == 0 and "skipped" not in finished.stdout, finished.stdout
+
+
+def test_a_graph_job_loads_no_transformers_but_the_deferred_parts_work(small_graph):
+    code = """
+import sys, evenhand.cli
+evenhand.cli.main()
+assert "transformers" not in sys.modules
+from torch_geometric.datasets import KarateClub
+from torchmetrics.functional import word_error_rate
+assert KarateClub()[0].num_nodes == 34 and word_error_rate("a b", "a c") == 0.5
+"""
+    subprocess.run([sys.executable, "-c", code, *small_graph, "logger=none"], check=True)

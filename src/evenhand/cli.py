@@ -11,6 +11,10 @@ from evenhand.errors import InputError, JobFailed, describe
 from evenhand.exports import load
 from evenhand.stopping import Stopped, raising_on_signals
 from evenhand.usage import usage
+lazy from evenhand.compare import compare_folders
+lazy from evenhand.files.outputs import output_file
+lazy from evenhand.files.table_writing import require_table_name, write_table
+lazy from evenhand.job.launch import fetch_inputs, run_jobs
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -34,23 +38,11 @@ def dispatch(arguments: list[str]) -> None:
     elif {"-h", "--help"} & set(arguments):
         print(usage())
     elif arguments[:1] == ["fetch"]:
-        fetch(arguments[1:])
+        fetch_inputs(arguments[1:])
     elif arguments[:1] in (["evaluate"], ["repeat"]):
-        run(arguments[1:], command=arguments[0])
+        run_jobs(arguments[1:], command=arguments[0])
     else:
-        run(arguments)
-
-
-def run(arguments: list[str], command: str = "") -> None:
-    from evenhand.job.launch import run_jobs
-
-    run_jobs(arguments, command)
-
-
-def fetch(arguments: list[str]) -> None:
-    from evenhand.job.launch import fetch_inputs
-
-    fetch_inputs(arguments)
+        run_jobs(arguments)
 
 
 def compare(arguments: list[str]) -> None:
@@ -67,8 +59,6 @@ def compare(arguments: list[str]) -> None:
     options = parser.parse_intermixed_args(arguments)
     if (options.x or options.y) and not options.output:
         raise InputError("--x and --y are the axes of the figures, which need --output DIR")
-    from evenhand.compare import compare_folders
-
     metrics = options.metrics.split(",") if options.metrics else None
     compare_folders(
         options.folders, options.output, options.baseline, metrics, options.x, options.y
@@ -100,9 +90,6 @@ def recommend(arguments: list[str]) -> None:
     add("--output", type=user_path, default="recommendations.csv", help="by default %(default)s")
     add_graph_options(parser)
     options = parser.parse_args(arguments)
-    from evenhand.files.outputs import output_file
-    from evenhand.files.table_writing import require_table_name, write_table
-
     require_table_name(options.output.name)
     predictor = load_graph_run(options)
     with output_file(options.output, "recommend") as staged:

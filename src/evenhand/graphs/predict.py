@@ -5,10 +5,11 @@ import copy
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
+lazy import torch
 
 from evenhand.errors import InputError
 from evenhand.files.tables import Table, read_table
@@ -19,9 +20,8 @@ from evenhand.graphs.pairs import NEW_NODE_HINT, PairColumns, read_flags
 from evenhand.graphs.ranking.pair_types import fair_order, pair_types
 from evenhand.graphs.thresholds import Thresholds
 from evenhand.prediction import Scores, TablePredictor
-
-if TYPE_CHECKING:
-    from evenhand.graphs.scorer import Scorer
+lazy from evenhand.graphs.metrics import score_pairs, why_undefined
+lazy from evenhand.graphs.scorer import Scorer
 
 EMBEDDINGS, SPLIT = "embeddings.parquet", "split.parquet"
 MAX_RECOMMENDATIONS = 50_000_000
@@ -105,10 +105,7 @@ class Predictor(TablePredictor):
 
     @functools.cached_property
     def _scorer(self) -> Scorer:
-        graph = self._graph
-        from evenhand.graphs.scorer import Scorer
-
-        return Scorer(self.folder, self.manifest, graph, self.embeddings)
+        return Scorer(self.folder, self.manifest, self._graph, self.embeddings)
 
     def _positions(self, **nodes: Sequence[Any]) -> np.ndarray:
         table, found = Table.of("the arguments", **nodes), []
@@ -128,10 +125,6 @@ class Predictor(TablePredictor):
             return Scores()
         if labels.n_unique() < 2:
             return Scores(notes={"accuracy": "not scored, since the labels are all the same"})
-        import torch
-
-        from evenhand.graphs.metrics import score_pairs, why_undefined
-
         arrays = predictions["score"].to_numpy(), labels.to_numpy(), self.groups[ends]
         metrics = score_pairs(*map(torch.tensor, arrays))
         undefined = [name for name, value in metrics.items() if value is None]

@@ -19,11 +19,11 @@ from omegaconf.errors import OmegaConfBaseException
 from evenhand.console import say
 from evenhand.errors import InputError, JobFailed, suggest
 from evenhand.job.hydra_internals import argument_parser, run_hydra, unknown_key
+from evenhand.job.importing import importing
 from evenhand.job.overrides import key_of
 from evenhand.job.settings import job_folder
 from evenhand.job.stored import overrides_for
 from evenhand.job.sweep import SweepStart
-from evenhand.job.targets import importing
 from evenhand.usage import CONF, groups
 
 

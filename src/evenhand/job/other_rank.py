@@ -6,20 +6,20 @@ import sys
 from pathlib import Path
 
 from evenhand.stopping import end_with_parent
+lazy from evenhand.job.build import build_parts
+lazy from evenhand.job.folder import JobFolder
+lazy from evenhand.job.ranks import READY
+lazy from evenhand.job.stages import fit_and_test
+lazy from evenhand.job.training import Training
+lazy from evenhand.result import Result
 
 
 def main(folder: Path) -> None:
     # SLURM signals all of a job's processes, and what follows is for rank 0 to decide.
+    # The imports are lazy so that this comes before they take their seconds.
     for number in (signal.SIGTERM, signal.SIGUSR2) if os.name == "posix" else ():
         signal.signal(number, signal.SIG_IGN)
     end_with_parent(os.getppid())
-    from evenhand.job.build import build_parts
-    from evenhand.job.folder import JobFolder
-    from evenhand.job.ranks import READY
-    from evenhand.job.stages import fit_and_test
-    from evenhand.job.training import Training
-    from evenhand.result import Result
-
     job = Result.read(folder)
     parts = build_parts(job)
     parts.data.setup("test" if job.evaluates else "fit")

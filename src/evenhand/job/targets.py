@@ -1,39 +1,15 @@
 """The classes and functions that the settings name in `_target_`."""
 
-import atexit
-import gc
 import inspect
-import os
-import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 from hydra.utils import get_object
 
 from evenhand.errors import InputError, describe
+from evenhand.job.importing import importing
 from evenhand.specs import TARGET
-
-MANY_MODULES = 100
-atexit.register(gc.unfreeze)  # Triton prints a report of leaks if its objects outlive Python.
-
-
-@contextmanager
-def importing() -> Iterator[None]:
-    """Set the libraries up, and keep their many objects out of every later collection."""
-    # joblib shares the cores out through this variable, which polars does not read.
-    if threads := os.environ.get("OMP_NUM_THREADS"):
-        os.environ.setdefault("POLARS_MAX_THREADS", threads)
-    # Huge pages for large tensors, which a big graph allocates anew in every step.
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    before = len(sys.modules)
-    gc.disable()
-    try:
-        yield
-    finally:
-        if len(sys.modules) > before + MANY_MODULES:
-            gc.freeze()
-        gc.enable()
 
 
 def has_target(node: Any) -> bool:

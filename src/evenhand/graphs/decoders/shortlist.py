@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
+lazy from sklearn.cluster import MiniBatchKMeans
 
 from evenhand.graphs.decoders.pair_features import PairFeatures
 from evenhand.graphs.ranking.candidates import Block, OpenPairs, in_blocks
@@ -62,8 +63,6 @@ def _cells(
     if len(vectors) <= POOL_NODES:
         yield sources, torch.arange(len(vectors))
         return
-    from sklearn.cluster import MiniBatchKMeans
-
     kmeans = MiniBatchKMeans(len(vectors) // CELL_NODES, init="random", n_init=1, random_state=0)
     kmeans.set_params(batch_size=4096, max_iter=3).fit(vectors.numpy())
     centres, clusters = torch.from_numpy(kmeans.cluster_centers_), torch.from_numpy(kmeans.labels_)

@@ -6,18 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import polars as pl
 
 from evenhand.job.tracking import names
 from evenhand.job.tracking.safe_run import SafeRun
 from evenhand.result import Result
+lazy from evenhand.compare.table import Comparison
 
-if TYPE_CHECKING:
-    import polars as pl
-
-    from evenhand.compare.table import Comparison
-
-Rows = Callable[[], dict[str, "pl.DataFrame"]]
+type Rows = Callable[[], dict[str, pl.DataFrame]]
 PACKING_SECONDS = 120  # For W&B to copy a table of rows, or to hash a model.
 MODEL_BYTES_A_SECOND = 2e6  # The slowest upload of a model that is waited for.
 
