@@ -47,6 +47,31 @@ def test_the_usual_spellings(row):
 
 
 @pytest.mark.parametrize(
+    "text", ["a cafe\u0301 opens", "a café\u00a0opens", "a café\r\nopens", "a\tcafé opens\u00a0"]
+)
+def test_accents_and_spaces_are_read_in_one_form(text):
+    rows = [row | {"claim": text, "evidence": [text]} for row in (GOOD, OTHER)]
+    frame = Columns().read(read_table(save("rows.jsonl", rows)))
+    assert {*frame["claim"], *frame["evidence"]} == {"a café opens"}
+
+
+@pytest.mark.parametrize("gap", ["NA", "#N/A", "#DIV/0!", "\\N", "NaN"])
+@pytest.mark.parametrize("field", ["claim", "evidence", "label"])
+def test_what_programs_print_for_a_missing_value_is_missing(field, gap):
+    table = read_table(save("rows.jsonl", [GOOD, OTHER | {field: gap}, OTHER]))
+    with pytest.raises(InputError, match=f"row 2: no {field}"):
+        Columns().read(table)
+    frame, _ = Columns().usable_rows(table, drop_incomplete=True)
+    assert frame.to_dicts() == [GOOD, OTHER]
+
+
+def test_a_label_that_spells_a_missing_value_can_be_given_a_meaning():
+    table = read_table(save("rows.jsonl", [GOOD, GOOD | {"label": "N/A"}]))
+    frame = Columns(labels={"n/a": "NOT ENOUGH INFO"}).read(table)
+    assert frame["label"].to_list() == ["SUPPORTS", "NOT ENOUGH INFO"]
+
+
+@pytest.mark.parametrize(
     ("rows", "message"),
     [
         ([GOOD, OTHER | {"evidence": " "}], "row 2: no evidence text"),

@@ -100,7 +100,7 @@ def test_a_label_mapped_to_null_is_dropped_and_counted(run, job, trained, capsys
     assert "train: 3 dropped (data.labels says so); by label: 3 of -1" in capsys.readouterr().err
     some = [*ROWS[:4], ROWS[0] | {"label": -1}]
     assert len(predictions(trained, save("in.jsonl", some))) == 5
-    assert "1 rows, with no label or a dropped one" in capsys.readouterr().err
+    assert "1 row not scored, with no label or a dropped one" in capsys.readouterr().err
 
 
 def test_rows_without_evidence_are_refused_dropped_by_label_or_kept(run, job, error_of, capsys):

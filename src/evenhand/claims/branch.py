@@ -42,7 +42,7 @@ class Branch(nn.Module):
         """The encoder under the head."""
         return self.model.base_model
 
-    def share_transformer(self, other: "Branch") -> None:
+    def share_transformer(self, other: Branch) -> None:
         setattr(self.model, self.model.base_model_prefix, other.transformer)
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Tensor:

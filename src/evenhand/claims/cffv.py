@@ -131,7 +131,8 @@ class CFFV(Verifier):
         super().on_test_epoch_end()
         self.details["direct_effect"] = share = float(self._settled().direct_effect)
         if share != 1 and self.direct_effect is None:
-            self.notes["model.direct_effect"] = f"validation chose to subtract {share:.0%} of it"
+            chosen = f"validation chose to subtract {share:.0%} of the claim's direct effect"
+            self.notes["model.direct_effect"] = chosen
 
     def headline_metrics(self) -> list[str]:
         return [*super().headline_metrics(), "accuracy_te", "accuracy_distilled"]

@@ -13,8 +13,10 @@ from evenhand.files.numbers import without_gaps
 from evenhand.files.tables import Table
 
 TEXT_KEYS = ("text", "sentence", "evidence", "evidence_text", "passage", "content", "snippet")
+SPREADSHEET_ERRORS = ["#n/a", "#name?", "#ref!", "#value!", "#div/0!", "#num!", "#null!"]
 # What programs print for a missing value.
-NO_TEXT = ["nan", "null", "none", "n/a", "<na>", "#n/a"]
+MISSING = ["nan", "null", "na", "n/a", "<na>", "\\n", *SPREADSHEET_ERRORS]
+NO_TEXT = [*MISSING, "none"]  # As a label, None can be a class.
 STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 

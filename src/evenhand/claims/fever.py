@@ -9,8 +9,9 @@ import polars as pl
 from evenhand.claims.data import ClaimsData
 from evenhand.claims.evidence import sentences
 from evenhand.claims.labels import NOT_ENOUGH_INFO
-from evenhand.claims.reading import Columns
+from evenhand.claims.reading import ESCAPES, Columns
 from evenhand.claims.retrieval import nearest_sentences
+from evenhand.claims.sets import FIELDS
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch, fetch_folder
 from evenhand.files.paths import content_hash
@@ -27,6 +28,13 @@ EVALUATION = {
     "adversarial": "vitaminc/fever_adversarial.zip",
     "vitaminc": "vitaminc/vitaminc_synthetic.zip",
 }
+
+
+class _AsPublished(Columns):
+    """Keeps a benchmark's separate accents, so that a model reads what others' models read."""
+
+    def cleaned(self, text: pl.Expr) -> pl.Expr:
+        return text.str.replace_many(ESCAPES)
 
 
 @configurable
@@ -65,7 +73,9 @@ class Fever(ClaimsData):
         self.count_dropped(
             "val_symmetric", "also in v1", len(dev.frame) - len(tables["val_symmetric"].frame)
         )
-        return sets | {name: self.complete_rows(name, table) for name, table in tables.items()}
+        for name, table in tables.items():
+            sets[name] = self.usable_rows(name, table, _AsPublished(), drop_incomplete=True)[FIELDS]
+        return sets
 
     def _pairs(self, shards: list[Path]) -> pl.DataFrame:
         key = content_hash(shards)
@@ -83,7 +93,7 @@ class Fever(ClaimsData):
             frame = frame.filter(~is_dropped)
         frame = frame.with_columns(pl.col("evidence").list.join(" "))
         table = Table(shards[0].parent, frame, frame["id"])
-        return _with_retrieved(Columns(keep_empty_evidence=True).read(table))
+        return _with_retrieved(_AsPublished(keep_empty_evidence=True).read(table))
 
     def _without_claims_of(
         self, train: pl.DataFrame, name: str, rows: pl.DataFrame

@@ -116,7 +116,7 @@ class Network(nn.Module):
             self.prior.copy_(torch.tensor(manifest["prior"]))
 
     @classmethod
-    def load(cls, folder: Path, manifest: dict[str, Any]) -> "Network":
+    def load(cls, folder: Path, manifest: dict[str, Any]) -> Network:
         """The branches of an export that its verdict needs."""
         stored, encoders = manifest["fusion"], exported_encoders(folder, manifest)
         # Format 1 has the name of one of the two fusions.

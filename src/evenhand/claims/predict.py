@@ -13,6 +13,7 @@ from evenhand.claims.network import Network
 from evenhand.claims.reading import FIELDS, Columns, evidence_groups
 from evenhand.claims.scores import deciding, verdict_table
 from evenhand.claims.tokens import truncation_note
+from evenhand.errors import counted
 from evenhand.files.tables import Table, read_table
 from evenhand.prediction import Scores, TablePredictor
 
@@ -43,7 +44,7 @@ class Predictor(TablePredictor):
             scores = self._score(frame[rows].with_columns(labelled["label"]), chosen)
             if unscored := len(frame) - len(rows):
                 scores.notes["labels"] = (
-                    f"{unscored:,} rows, with no label or a dropped one, are not scored"
+                    f"{counted(unscored, 'row')} not scored, with no label or a dropped one"
                 )
         elif labelled is not None:
             scores.notes["accuracy"] = "not scored, since the labels are all the same or empty"
@@ -98,8 +99,7 @@ def _labelled_rows(table: Table, columns: Columns) -> pl.DataFrame | None:
     """The `row` and `label` of the rows that can be scored; None if the file has no labels."""
     if not (column := table.find(*columns.names("label"))):
         return None
-    is_wanted = columns.unusable(table, drop_incomplete=False)["reason"].is_null()
-    is_kept = is_wanted & table.text(column).is_not_null()
+    is_kept = columns.has_label(table) & ~columns.is_unwanted(table)
     kept = table.where(is_kept)
     if kept.text(column).n_unique() < 2:  # Placeholders, whatever they spell.
         return pl.DataFrame(schema={"row": pl.Int64, "label": pl.String})

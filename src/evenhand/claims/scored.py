@@ -24,7 +24,7 @@ class Scored:
     @classmethod
     def of(
         cls, batch: Batch, logits: dict[str, Tensor], default_name: str, classes: list[str]
-    ) -> "Scored":
+    ) -> Scored:
         columns = {key: batch[key] for key in TEXT if key in batch}
         if "label" not in columns:
             columns["label"] = [classes[code] for code in batch["targets"].tolist()]

@@ -9,11 +9,12 @@ from torch import Tensor
 
 from evenhand.claims import audit, metrics, plots
 from evenhand.claims.batches import Batch
-from evenhand.claims.data import ClaimsData, is_validation
+from evenhand.claims.data import ClaimsData
 from evenhand.claims.labels import Label, Marking
 from evenhand.claims.reading import evidence_groups
 from evenhand.claims.scored import Scored, whole_sets
 from evenhand.claims.scores import Scores, deciding, verdict_table
+from evenhand.claims.sets import is_validation
 from evenhand.errors import listing
 from evenhand.files.table_writing import with_results, write_table
 from evenhand.task import TaskModule, configurable
