@@ -6,6 +6,19 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from evenhand.errors import InputError
+
+# The erasers decompose matrices of [d, d], in a time that grows with the cube of d.
+MAX_WIDTH = 8192
+
+
+def require_width(width: int, source: object) -> None:
+    if width > MAX_WIDTH:
+        raise InputError(
+            f"{source} has vectors of {width:,} dimensions, and the limit is {MAX_WIDTH:,}; "
+            "each vector should be a row"
+        )
+
 
 def span(rows: Tensor) -> Tensor:
     """An orthonormal basis of the rows' span, [rank, d], the strongest direction first."""
@@ -15,9 +28,11 @@ def span(rows: Tensor) -> Tensor:
 def principal_directions(rows: Tensor) -> tuple[Tensor, Tensor]:
     """The right singular vectors above rounding noise, and each one's share of the squares."""
     rows64 = rows.double()
-    if len(rows) > 2 * rows.shape[1]:  # The triangle has the same ones, and needs no tall U.
-        rows64 = torch.linalg.qr(rows64, mode="r").R
-    _, values, directions = torch.linalg.svd(rows64, full_matrices=False)
+    if len(rows) > 2 * rows.shape[1]:  # A matrix of [d, d] has the same ones, and is far quicker.
+        squares, columns = torch.linalg.eigh(rows64.T @ rows64)
+        values, directions = squares.flip(0).clamp(min=0).sqrt(), columns.T.flip(0)
+    else:
+        _, values, directions = torch.linalg.svd(rows64, full_matrices=False)
     kept = values > max(1e-5 * float(values[0]), 1e-7)
     shares = values.square() / values.square().sum()
     return directions[kept].to(rows.dtype).contiguous(), shares[kept].to(rows.dtype)

@@ -123,6 +123,13 @@ def test_swapping_keeps_case_and_whole_words():
     ]
 
 
+def test_swapping_knows_accents_and_vowel_signs_as_parts_of_words():
+    swapper = Swapper(Lexicon(defining=[["Königin", "König"], ["she", "he"], ["नारी", "नर"]]))
+    assert swapper.versions("Ko\u0308nig") == ["Königin", "König"]
+    assert swapper.can_swap("वह नर।")
+    assert not swapper.can_swap("he\u0301 किनारा वानर")
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_plain_loaders_and_a_checkpoint(planted):
     rows = [

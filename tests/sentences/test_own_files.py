@@ -7,6 +7,8 @@ import pytest
 import torch
 
 from evenhand.cli import main
+from evenhand.errors import InputError
+from evenhand.files.tables import read_table
 from evenhand.sentences import ready as reading
 from evenhand.sentences import tables
 
@@ -38,6 +40,46 @@ def test_vectors_read_alike_however_they_are_saved(run, ready, planted):
         np.testing.assert_allclose(
             np.load("out.npy"), np.load(result.folder / "vectors.npy"), atol=1e-6
         )
+
+
+def read_cell(cell):
+    pl.DataFrame({"id": [1], "vector": [cell]}).write_csv("cell.csv")
+    (block,) = reading.column_blocks([(read_table("cell.csv"), "vector")])
+    return block[0].tolist()
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "[0.6, -0.8]",
+        "[ 6.e-01\n -8.e-01]",
+        "0.6,-0.8,",
+        "{0.6,-0.8}",
+        '["0.6", "-0.8"]',
+        "[np.float32(0.6), np.float32(-0.8)]",
+        "array([ 0.6, -0.8], dtype=float32)",
+        "tensor([[ 0.6000, -0.8000]])",
+        "[6e-15, -8e-15]",
+    ],
+)
+def test_a_printed_vector_is_read(cell):
+    assert read_cell(cell) == pytest.approx([0.6, -0.8])
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ("[0,6 0,8]", "row 2: the vector holds a gap, a word"),
+        ("[0.6,,0.8]", "row 2: the vector holds a gap"),
+        ("[0.6, 0.8, 0.", "row 2: the vector is cut short"),
+        ("[0.6 ... 0.8]", "row 2: the vector is cut short"),
+        ("[]", "row 2: there is no vector"),
+        pytest.param(str([1] * 9000), "9,000 dimensions, and the limit is 8,192", id="wide"),
+    ],
+)
+def test_a_printed_vector_that_is_not_whole_is_refused(cell, message):
+    with pytest.raises(InputError, match=message):
+        read_cell(cell)
 
 
 def test_a_large_table_is_sampled_and_written_whole(run, ready):

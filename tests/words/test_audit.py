@@ -139,3 +139,8 @@ def test_transport_hides_a_score_that_shows_in_the_spread(width, directions):
 def test_transport_leaves_independent_vectors_nearly_alone():
     x, axis = torch.randn(2000, 200), torch.eye(200)[:1]
     assert torch.cosine_similarity(transport(x[:1500], axis)(x[1500:]), x[1500:]).mean() > 0.95
+
+
+def test_transport_refuses_maps_that_would_take_hours():
+    with pytest.raises(evenhand.InputError, match="4 directions takes vectors of up to 1,024"):
+        transport(torch.randn(10, 1025), torch.eye(1025)[:4])

@@ -73,7 +73,7 @@ def test_what_is_written_is_read_back(words, name):
 
 
 def test_words_with_spaces_and_repeats_survive():
-    words = [". . .", "the", "at name@example.org", "the"]
+    words = [". . .", " ", "the", "at name@example.org", "the"]
     vectors = write("v.txt", words)
     assert read("v.txt") == (words, vectors)
 
@@ -87,11 +87,18 @@ def test_words_with_spaces_and_repeats_survive():
         CLEAN.replace(b" ", b"\t"),
         CLEAN.replace(b"\n", b"\r"),
         CLEAN.strip(),
+        CLEAN.replace(b" ", b"   "),
+        b" a  1 2\n b 3\t4\n",
         b"2 2\n" + CLEAN.replace(b"\n", b" \n"),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_the_clean_one(content):
     assert read("v.txt", content) == (["a", "b"], [[1, 2], [3, 4]])
+
+
+@pytest.mark.parametrize("header", [b"word 0 1 2\n", b" 0 1 2\n", b"\t0\t1\t2\r\n"])
+def test_the_header_that_pandas_writes_is_no_word(header):
+    assert read("v.txt", header + b"a 0 1 2\nb 3 4 5\n") == (["a", "b"], [[0, 1, 2], [3, 4, 5]])
 
 
 def test_a_file_inside_a_zip():
@@ -107,17 +114,20 @@ def test_a_file_inside_a_zip():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("v.txt", CLEAN + b"c 5", "line 3: expected 2 numbers, found 1"),
-        ("v.txt", CLEAN + b"c 5 6 7\n", "line 3: expected 2 numbers, found 3"),
+        ("v.txt", CLEAN + b"c 5", "line 3: found 1 number, and the first vector has 2"),
+        ("v.txt", CLEAN + b"c 5 6 7\n", "line 3: found 3 numbers, and the first vector has 2"),
         ("v.txt", CLEAN + b"\nc nan 6\n", "line 4: the vector holds NaN"),
         ("v.txt", CLEAN + b"c 5 inf\n", "line 3: the vector holds NaN or infinity"),
         ("v.txt", CLEAN + b"c 5 six\n", "line 3: could not convert"),
         ("v.txt", CLEAN + b"caf\xe9s 5 6\n", "line 3: not UTF-8"),
-        ("v.txt", CLEAN + b"c 5 6 d 7 8\n", "line 3: expected 2 numbers, found 4"),
+        ("v.txt", CLEAN + b"c 5 6 d 7 8\n", "line 3: found 4 numbers, and the first vector has 2"),
         ("v.txt", b"", "line 1: the file is empty"),
         ("v.txt", b"a,1,2\n", "line 1: expected a word and its numbers"),
         ("v.txt", b"3 2\n" + CLEAN, "line 1: the header promises 3 words"),
-        ("v.txt", b"2 3\n" + CLEAN, "line 2: expected 3 numbers"),
+        ("v.txt", b"2 3\n" + CLEAN, "line 2: found 2 numbers, and the header has 3"),
+        ("v.txt", CLEAN + b"c 5 1e50\n", "line 3: the vector holds NaN or infinity"),
+        pytest.param("v.txt", b"a" + b" 1" * 9000, "9,000 dimensions, and the limit", id="wide"),
+        ("v.bin", b"1 9000\na \0\0\0", "9,000 dimensions, and the limit is 8,192"),
         ("v.bin", b"1 2\na \0\0\0", "word 1: the file is cut off"),
         ("v.txt.gz", gzip.compress(CLEAN, mtime=0)[:-9], "cut-off archive"),
     ],

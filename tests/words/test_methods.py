@@ -98,12 +98,13 @@ def test_predict_repeats_the_export_and_spares_its_input(
     run, small_vectors, vector_file, vectors_of, error_of
 ):
     folder = run("model=leace", *small_vectors).folder
-    source = shutil.copy(vector_file, "other.txt")
+    source = shutil.copy(vector_file, "other.6B.txt")
     main(["predict", str(folder), source])
-    _, after = vectors_of("other.debiased.txt")
+    _, after = vectors_of("other.6B.debiased.txt")
     np.testing.assert_allclose(after, vectors_of(folder / "vectors.txt")[1], atol=1e-6)
     np.testing.assert_allclose(evenhand.load(folder).predict(*vectors_of(source)), after, atol=1e-6)
     assert "is the input" in error_of("predict", folder, source, "--output", source)
+    assert "use .txt, .vec or .bin" in error_of("predict", folder, source, "--output", "out.npy")
     Path("narrow.txt").write_text("a 1 2\n")
     assert "2 dimensions" in error_of("predict", folder, "narrow.txt")
 

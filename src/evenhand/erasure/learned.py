@@ -1,9 +1,9 @@
 """Erasers that learn from vectors with classes."""
 
 import torch
-from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 from torch.nn.functional import normalize, one_hot
+lazy from sklearn.linear_model import LogisticRegression
 
 from evenhand.erasure.probes import cluster_accuracy
 from evenhand.subspace import Eraser, centred_within, class_means, principal_directions, span

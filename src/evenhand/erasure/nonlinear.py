@@ -1,13 +1,17 @@
 """A nonlinear eraser: it gives the vectors one mean and one covariance, whatever their score."""
 
+import math
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
+from evenhand.errors import InputError, counted
 from evenhand.subspace import Eraser, component
 
 QUANTILES = (0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99)
+# Of directions x d x d. Each direction has a map of [d, d] at each quantile.
+MAX_SIZE = 2048**2
 
 
 @dataclass
@@ -39,6 +43,13 @@ class Transport:
 
 def transport(vectors: Tensor, axes: Tensor, basis: Tensor | None = None) -> Transport:
     """Make the vectors' first two moments independent of their scores on the orthonormal `axes`."""
+    count, width = axes.shape
+    if count * width**2 > MAX_SIZE:
+        raise InputError(
+            f"transport along {counted(count, 'direction')} takes vectors of up to "
+            f"{math.isqrt(MAX_SIZE // count):,} dimensions, and these have {width:,}; "
+            "use a linear eraser, such as leace"
+        )
     remaining, steps = vectors.double(), []
     for axis in axes.double():
         steps.append(_fit_step(remaining, axis))

@@ -1,10 +1,10 @@
 """How much of the classes is left in some vectors. Chance, 1 / classes, is ideal."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from sklearn.cluster import KMeans
-from sklearn.svm import SVC
 from torch import Tensor
+lazy from scipy.optimize import linear_sum_assignment
+lazy from sklearn.cluster import KMeans
+lazy from sklearn.svm import SVC
 
 
 def cluster_accuracy(vectors: Tensor, classes: Tensor, seed: int) -> float:

@@ -10,7 +10,7 @@ from evenhand.files.tables import Table
 TEXT_NAMES = ("text", "sentence", "hard_text", "bio", "content", "comment_text")
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 SPLITS |= dict.fromkeys(["val", "valid", "validate", "validation", "dev"], "val")
-MAX_GROUPS = 100
+MAX_CLASSES = {"attribute": 100, "label": 1000}
 MIN_GROUP_ROWS = 5
 
 
@@ -31,9 +31,12 @@ def classes_of(values: pl.Series, missing: list[str], setting: str) -> tuple[np.
     """Each row's class and the classes' names, if they are fit to be compared."""
     codes, names = known_categories(values, missing)
     sizes = np.bincount(codes[codes != UNKNOWN], minlength=len(names))
-    most = MAX_GROUPS if setting == "attribute" else max(len(codes) // MIN_GROUP_ROWS, MAX_GROUPS)
+    # A small table may have as many labels as it may have groups.
+    most = min(MAX_CLASSES[setting], max(len(codes) // MIN_GROUP_ROWS, MAX_CLASSES["attribute"]))
     if len(names) > most:
-        raise InputError(f"data.{setting} has {len(names):,} values; it should be a few categories")
+        raise InputError(
+            f"data.{setting} has {len(names):,} values; it should be up to {most:,} categories"
+        )
     if (sizes >= MIN_GROUP_ROWS).sum() < 2:
         found = listing(f"{name} ({size:,})" for name, size in zip(names, sizes, strict=True))
         raise InputError(

@@ -8,13 +8,15 @@ import numpy as np
 import polars as pl
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from evenhand.errors import InputError
 from evenhand.files.tables import Table, scan_parquet
 from evenhand.files.text import format_suffix
+from evenhand.subspace import require_width
 
 BLOCK_ROWS, ROWS_READ = 8192, 131_072
+# What JSON, NumPy, torch and PostgreSQL print around a vector, or around each of its numbers.
+WRAPPING = r"""[\[\](){}"']|np\.float\d+|^(tensor|array)|, *dtype=[\w.]+"""
 
 
 def is_matrix(name: str | Path) -> bool:
@@ -55,16 +57,17 @@ def column_blocks(columns: list[tuple[Table, str]]) -> Iterator[Tensor]:
 
 
 def unit_vectors(matrix: np.ndarray, source: object, row_numbers: range | pl.Series) -> Tensor:
+    require_width(matrix.shape[1], source)
     vectors = torch.from_numpy(np.array(matrix, np.float32, order="C"))
     lengths = vectors.norm(dim=1)
     for is_bad, cause in (
-        (~lengths.isfinite(), "holds a gap, NaN or infinity"),
+        (~lengths.isfinite(), "holds a gap, a word, NaN or infinity"),
         (lengths == 0, "is all zeros"),
     ):
         if is_bad.any():
             row = row_numbers[int(is_bad.nonzero()[0])]
             raise InputError(f"{source}, row {row}: the vector {cause}")
-    return normalize(vectors, out=vectors)
+    return vectors.div_(lengths[:, None])
 
 
 def take_rows(blocks: Iterable[Tensor], is_wanted: Tensor) -> Tensor:
@@ -96,9 +99,24 @@ def _blocks_of(table: Table, column: str) -> Iterator[Table]:
 
 def _as_lists(rows: Table) -> pl.Series:
     cells = rows.frame.to_series()
-    if cells.dtype == pl.String:  # JSON separates the numbers by commas, and NumPy by spaces.
-        cells = cells.str.extract_all(r"[^\s,\[\]()]+")
+    if cells.dtype == pl.String:
+        return _parse_lists(rows, cells)
     with suppress(pl.exceptions.PolarsError):
         if cells.dtype.is_nested():
             return cells.cast(pl.List(pl.Float32))
     raise InputError(f"{rows.path}: the column {cells.name} should hold lists of numbers")
+
+
+def _parse_lists(rows: Table, cells: pl.Series) -> pl.Series:
+    """Printed vectors as lists, with null for whatever is not a number."""
+    is_shortened = cells.str.contains("...", literal=True)
+    is_open = cells.str.contains("[", literal=True) & ~cells.str.contains("]", literal=True)
+    rows.refuse(is_shortened | is_open, "the vector is cut short; save it as Parquet or .npy")
+    bare = pl.first().str.replace_all(WRAPPING, "").str.strip_chars().str.strip_suffix(",")
+    texts = cells.to_frame().select(bare.replace("", None)).to_series()
+    # NumPy separates by spaces. A cell with a comma is never split at them, since it might be a
+    # decimal comma.
+    has_commas = texts.str.contains(",", literal=True).fill_null(False)
+    spaced = texts.set(has_commas, None).str.replace_all(r"\s+", ",")
+    numbers = texts.zip_with(has_commas, spaced).str.split(",")
+    return numbers.list.eval(pl.element().str.strip_chars().cast(pl.Float32, strict=False))

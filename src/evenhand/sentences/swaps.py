@@ -1,11 +1,12 @@
 """A text written once for each class of a lexicon."""
 
 import re
+import unicodedata
 
 from evenhand.words.lexicon import Lexicon
 
-# A letter of a script that puts spaces between its words.
-LETTER = r"[^\W\u0e00-\u0e7f\u3040-\u9fff]"
+# A letter of a script that puts spaces between its words, or an accent or Indic vowel sign.
+LETTER = r"[^\W\u0e00-\u0e7f\u3040-\u9fff]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff]"
 
 
 class Swapper:
@@ -14,7 +15,9 @@ class Swapper:
     def __init__(self, lexicon: Lexicon) -> None:
         self.num_classes = len(lexicon.defining[0])
         sets = [
-            each for each in lexicon.defining + lexicon.equalize if len(each) == self.num_classes
+            list(map(_composed, members))
+            for members in lexicon.defining + lexicon.equalize
+            if len(members) == self.num_classes
         ]
         # A word that is in two sets follows the first.
         self.sets = {word.lower(): members for members in reversed(sets) for word in members}
@@ -22,10 +25,10 @@ class Swapper:
         self.pattern = re.compile(rf"(?<!{LETTER})(?:{words})(?!{LETTER})", re.IGNORECASE)
 
     def can_swap(self, text: str) -> bool:
-        return bool(self.pattern.search(text))
+        return bool(self.pattern.search(_composed(text)))
 
     def versions(self, text: str) -> list[str]:
-        return [self._for_class(text, place) for place in range(self.num_classes)]
+        return [self._for_class(_composed(text), place) for place in range(self.num_classes)]
 
     def _for_class(self, text: str, place: int) -> str:
         def replace(match: re.Match) -> str:
@@ -36,3 +39,8 @@ class Swapper:
             return new[0].upper() + new[1:] if old[0].isupper() else new
 
         return self.pattern.sub(replace, text)
+
+
+def _composed(text: str) -> str:
+    """One spelling for an accented letter, which can be saved as one character or as two."""
+    return unicodedata.normalize("NFC", text)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from evenhand.errors import InputError
 from evenhand.files.downloads import fetch
@@ -15,7 +15,19 @@ from evenhand.files.text import read_text
 
 SHIPPED = Path(__file__).with_name("lexicons")
 MAX_CLASSES = 100
-Words = list[str]
+NOTHING = ("", "null", "~")  # What a key with no value reads as.
+
+
+def _one_word(text: str) -> str:
+    if not text:
+        raise ValueError("a word is empty")
+    if ", " in text:
+        raise ValueError(f"'{text}' is read as one word; write a list as [{text}]")
+    return text
+
+
+Words = list[Annotated[str, AfterValidator(_one_word)]]
+Template = Annotated[str, Field(pattern=r"\{\}")]
 Set = Annotated[Words, Field(min_length=2, max_length=MAX_CLASSES)]
 
 
@@ -42,7 +54,21 @@ class Lexicon(BaseModel):
     weat: dict[str, Weat] = {}
     analogies: list[Annotated[Words, Field(min_length=3, max_length=3)]] = []
     distances: list[Set] = []  # The first word's cosine to each of the others.
-    templates: list[Annotated[str, Field(pattern=r"\{\}")]] = ["{}"]  # WEAT's words as sentences.
+    templates: Annotated[list[Template], Field(min_length=1)] = ["{}"]  # WEAT's words as sentences.
+
+
+class WordsLoader(yaml.BaseLoader):
+    """Leaves `on`, `no` and `007` as the words that they are, and lets no key replace another."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping, seen = super().construct_mapping(node, deep), set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value} is there twice", problem_mark=key.start_mark
+                )
+            seen.add(key.value)
+        return mapping
 
 
 class LexiconSource:
@@ -72,15 +98,12 @@ class LexiconFile(LexiconSource):
     def read(self) -> Lexicon:
         (file,) = self.files()
         try:
-            # The base loader leaves `on`, `no` and `007` as the words that they are.
-            lexicon = Lexicon.model_validate(yaml.load(read_text(file), yaml.BaseLoader))
-        except yaml.YAMLError as error:
-            raise InputError(f"{file} is not YAML: {error}") from None
+            lexicon = Lexicon.model_validate(_read_keys(file))
         except ValidationError as error:
             problem = error.errors()[0]
-            raise InputError(
-                f"{file}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-            ) from None
+            place = ".".join(map(str, problem["loc"]))
+            cause = problem["msg"].removeprefix("Value error, ")
+            raise InputError(f"{file}: {place}: {cause}") from None
         if len({len(words) for words in [*lexicon.defining, lexicon.rank_by] if words}) > 1:
             raise InputError(f"{file}: every defining set needs one word for each class")
         return lexicon
@@ -92,9 +115,8 @@ class Bolukbasi(LexiconFile):
 
     def files(self) -> list[Path]:
         names = ("definitional_pairs", "equalize_pairs", "gender_specific_full", "professions")
-        return super().files() + (
-            [] if self.path else [fetch(f"debiaswe/{name}.json") for name in names]
-        )
+        published = [] if self.path else [fetch(f"debiaswe/{name}.json") for name in names]
+        return super().files() + published
 
     def read(self) -> Lexicon:
         shipped = LexiconFile(self.name, self.path).read()
@@ -111,3 +133,16 @@ class Bolukbasi(LexiconFile):
             "neutral": neutral,
         }
         return shipped.model_copy(update=lists | {"specific_is_cased": True})
+
+
+def _read_keys(file: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(read_text(file), WordsLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{file} is not YAML: line {line}: {error.problem}") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{file} is not YAML: {error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{file} should have keys, as in `defining: [[she, he]]`")
+    return {key: value for key, value in content.items() if value not in NOTHING}

@@ -12,7 +12,7 @@ from evenhand.words.batches import vocabulary_of
 from evenhand.words.debiaser import Debiaser
 from evenhand.words.reading import VectorFile, cut_words_note
 from evenhand.words.vocabulary import Vocabulary
-from evenhand.words.writing import write_vectors
+from evenhand.words.writing import require_vector_name, write_vectors
 
 
 class Predictor(FilePredictor):
@@ -26,9 +26,10 @@ class Predictor(FilePredictor):
 
     def output_name(self, source: Path) -> str:
         suffix = VectorFile(existing_file(source)).suffix()
-        return f"{source.name.partition('.')[0]}.debiased{suffix}"
+        return f"{Path(source.name.removesuffix('.gz')).stem}.debiased{suffix}"
 
     def write_predictions(self, source: Path, output: Path) -> Scores:
+        require_vector_name(output)
         file = VectorFile(existing_file(source))
         # Beside the output, since the system's temporary folder is often too small.
         with tempfile.TemporaryDirectory(dir=output.parent) as scratch:

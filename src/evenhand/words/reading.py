@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.errors import InputError, counted, listing
+from evenhand.subspace import require_width
 
 BLOCK_BYTES = 2**24
 MAX_LINE_BYTES = 2**20
@@ -61,9 +62,10 @@ class VectorFile:
         with self._open() as stream:
             first = stream.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
             count, width = map(int, first.split()) if self.has_header else (None, 0)
+            require_width(width, self.path)
             if not self.is_binary:
                 blocks = self._text(stream, b"" if self.has_header else first, width)
-            elif 0 < 4 * width < MAX_LINE_BYTES:
+            elif width:
                 blocks = self._binary(stream, width)
             else:
                 cause = "neither UTF-8 text nor word2vec's header (for fastText, use the .vec file)"
@@ -77,7 +79,10 @@ class VectorFile:
             raise self._error(1, "the file is empty")
 
     def _text(self, stream: IO[bytes], start: bytes, width: int) -> Iterator[Block]:
+        """`start` is what has been read of the rows already. A `width` of 0 is not known yet."""
         line = 1 + self.has_header
+        if _is_column_numbers(start):
+            line, start = 2, b""
         while block := start + self._read(stream):
             start, rest = b"", stream.readline(MAX_LINE_BYTES)
             if len(rest) == MAX_LINE_BYTES:
@@ -91,6 +96,7 @@ class VectorFile:
             width = width or _count_last_numbers(found[0][:MAX_LINE_BYTES])
             if not width:
                 raise self._error(line, "expected a word and its numbers, with spaces between")
+            require_width(width, self.path)
             if parsed := _parse_regular(block, width):
                 line += len(parsed[0])
             else:
@@ -99,20 +105,24 @@ class VectorFile:
             yield parsed
 
     def _parse_carefully(self, block: bytes, width: int, first_line: int) -> Block:
-        """For a block with a blank line, a word with spaces in it, or a fault."""
+        """For a block with a blank line, padding, a word with spaces in it, or a fault."""
         words, vectors = [], []
         for line, text in enumerate(block.splitlines(), first_line):
-            word, *numbers = text.rstrip().rsplit(b" ", width)
-            if not word and not numbers:
+            if not text.strip():
                 continue
+            word, *numbers = text.strip().rsplit(maxsplit=width)
+            if text[:1].isspace() and len(numbers) == width - 1:  # The word itself is blank.
+                word, numbers = text.removesuffix(text.lstrip())[:-1], [word, *numbers]
             # A word can hold spaces, but numbers after them mean a long line, or two run together.
             inside = _are_numbers(word)
             if len(numbers) < width or any(inside[-1:]) or sum(inside) > 1:
-                found = sum(_are_numbers(text))
-                raise self._error(line, f"expected {width} numbers, found {found}")
+                found = counted(sum(_are_numbers(text)), "number")
+                source = "the header" if self.has_header else "the first vector"
+                raise self._error(line, f"found {found}, and {source} has {width}")
             try:
                 words.append(_decode(word))
-                vectors.append(np.array(numbers, dtype=np.float32))
+                with np.errstate(over="ignore"):  # It is refused below, as infinity.
+                    vectors.append(np.array(numbers, dtype=np.float32))
             except ValueError as error:
                 cause = "not UTF-8 text" if isinstance(error, UnicodeError) else str(error)
                 raise self._error(line, cause) from None
@@ -167,7 +177,7 @@ class VectorFile:
             names = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
         if member in names or (not member and len(names) == 1):
             return member or names[0]
-        raise InputError(f"{self.path}: name one of {listing(names)} in data.member")
+        raise InputError(f"{self.path}: name one of {listing(names)} in data.member, or unpack it")
 
     def _error(self, number: int, cause: str, unit: str = "line") -> InputError:
         inside = f" ({self.member})" if self.member else ""
@@ -205,11 +215,8 @@ def _decode(word: bytes) -> str:
 def _parse_regular(block: bytes, width: int) -> Block | None:
     """The block, if each line is one word and `width` finite numbers."""
     numbers = {str(column): pl.Float32 for column in range(width)}
-    schema = {
-        "word": pl.String,
-        **numbers,
-        "spare": pl.String,
-    }  # fastText ends a line with a space.
+    # fastText ends a line with a space, which makes a spare column.
+    schema = {"word": pl.String, **numbers, "spare": pl.String}
     with suppress(pl.exceptions.PolarsError):
         frame = pl.read_csv(
             block,
@@ -224,6 +231,13 @@ def _parse_regular(block: bytes, width: int) -> Block | None:
         if is_whole and np.isfinite(vectors).all() and not block.startswith(codecs.BOM_UTF8):
             return frame["word"], vectors
     return None
+
+
+def _is_column_numbers(line: bytes) -> bool:
+    """Whether this is the header that pandas writes: any name for the words, then 0 1 2 ..."""
+    fields = line.split()
+    numbers = fields if fields[:2] == [b"0", b"1"] else fields[1:]
+    return len(numbers) > 2 and numbers == [b"%d" % column for column in range(len(numbers))]
 
 
 def _are_numbers(line: bytes) -> list[bool]:

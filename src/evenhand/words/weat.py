@@ -1,12 +1,12 @@
 """The word embedding association test (Caliskan et al. 2017). 0 is no association."""
 
 import math
-from itertools import combinations
+from itertools import batched, combinations
 
 import numpy as np
 from torch import Tensor
 
-MOST_PARTITIONS = 100_000
+MOST_PARTITIONS, AT_ONCE = 100_000, 1000
 ROUNDING_NOISE = 1e-6
 
 
@@ -33,9 +33,11 @@ def _p_value(associations: np.ndarray, size: int) -> float:
     """The share of the partitions whose first part sums to at least that of the real one."""
     count = len(associations)
     if math.comb(count, size) <= MOST_PARTITIONS:
-        parts = np.array(list(combinations(range(count), size)))
+        blocks = map(np.array, batched(combinations(range(count), size), AT_ONCE, strict=False))
+        sums = np.concatenate([associations[parts].sum(1) for parts in blocks])
     else:
-        orders = np.tile(np.arange(count), (MOST_PARTITIONS, 1))
-        parts = np.random.default_rng(0).permuted(orders, axis=1)[:, :size]
-        parts[0] = np.arange(size)
-    return float(np.mean(associations[parts].sum(1) >= associations[:size].sum() - 1e-12))
+        random, rows = np.random.default_rng(0), np.tile(associations, (AT_ONCE, 1))
+        shuffles = (random.permuted(rows, axis=1) for _ in range(MOST_PARTITIONS // AT_ONCE))
+        sums = np.concatenate([each[:, :size].sum(1) for each in shuffles])
+        sums[0] = associations[:size].sum()  # The real partition counts too.
+    return float(np.mean(sums >= associations[:size].sum() - 1e-12))

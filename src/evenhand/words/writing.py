@@ -14,6 +14,17 @@ from evenhand.files.atomic import replacing
 from evenhand.files.text import format_suffix, is_gzipped
 from evenhand.words.reading import Block
 
+# Any other ending gets text, but a file with one of these would not open where it is expected to.
+NOT_WRITTEN = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".npy", ".kv", ".zip")
+
+
+def require_vector_name(path: Path) -> None:
+    if (suffix := format_suffix(path)) in NOT_WRITTEN:
+        raise InputError(
+            f"{path.name}: cannot write word vectors as {suffix}; use .txt, .vec or .bin, "
+            "with .gz to compress"
+        )
+
 
 def write_vectors(
     path: Path, blocks: Iterable[Block], shape: tuple[int, ...], header: bool
