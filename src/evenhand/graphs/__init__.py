@@ -7,6 +7,7 @@
 - gcn, gfame, baselines, smoothing, fairdrop, layers, decoders/: the models and their parts
 - terms, regularizers, gap_terms: what a regularizer is, G-FAME++'s three, parity and adversary
 - sparse, inputs, memo: the cached sparse products that the layers run on
+- pyg_mend: what PyG needs to run on this Python
 - postprocess, thresholds, calibration: what is fitted on the validation pairs after training
 - metrics, rates, probe, plots, ranking/: the figures of a run, and ranked lists
 - export, predict, scorer, known_graph, node_format: a finished run, applied to new pairs and nodes

@@ -6,6 +6,7 @@ from torch.nn.functional import softplus
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import scatter
 
+from evenhand.graphs import pyg_mend  # noqa: F401
 from evenhand.graphs.inputs import as_operand, column_statistics
 from evenhand.graphs.sparse import adjacency
 

@@ -11,7 +11,7 @@ from torch_geometric.data import Data
 
 from evenhand.errors import InputError
 from evenhand.exports import write_manifest
-from evenhand.graphs import export, plots
+from evenhand.graphs import export, plots, pyg_mend  # noqa: F401
 from evenhand.graphs.calibrated import SIZES, CalibratedModule
 from evenhand.graphs.calibration import Calibration, Embedded, labelled_edges, labelled_pairs
 from evenhand.graphs.data import GraphData
