@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -8,12 +9,18 @@ import numpy as np
 import polars as pl
 import pytest
 import torch
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import evenhand
 from evenhand.cli import main
 from evenhand.sentences.encoder import SentenceEncoder
 
 TEXTS = ["She tests engines.", "He marks essays in Oslo. " * 30, "chess", "She tests engines."]
+WORDS = ["She", "his", "tests", "essays", ".", "NA", "007", "Zoë", "漢字", '"', ",", "[SEP]"]
+seeded = settings(
+    derandomize=True, max_examples=15, deadline=None, suppress_health_check=list(HealthCheck)
+)
 
 
 def load(folder):
@@ -59,6 +66,45 @@ def test_any_model_is_exported_as_a_stock_one(run, toy, encoder):
     )
     np.testing.assert_allclose(predictor.predict(theirs), ours, atol=1e-5)
     assert np.abs(ours - theirs).max() > 1e-4
+
+
+@pytest.fixture(scope="module")
+def both_exports(run, toy):
+    folder = run(*toy, "data.num_texts=200", "model.strength=0.7").folder
+    return evenhand.load(folder), load(folder / "sentence_transformers")
+
+
+@seeded
+@given(st.lists(st.lists(st.sampled_from(WORDS), min_size=1).map(" ".join), min_size=1, max_size=6))
+def test_a_text_has_one_vector_in_any_company_and_by_any_way(both_exports, texts):
+    predictor, stock = both_exports
+    alone = np.vstack([stock.encode([text]) for text in texts])
+    np.testing.assert_allclose(predictor.predict(texts), alone, atol=1e-5)
+    pl.DataFrame({"text": texts}).write_ndjson("texts.jsonl")
+    predictor.predict_file("texts.jsonl", "out.parquet")
+    written = pl.read_parquet("out.parquet")
+    assert written["text"].to_list() == texts
+    np.testing.assert_allclose(written["vector"].to_numpy(), alone, atol=1e-5)
+
+
+@pytest.mark.parametrize("eraser", ["hard", "leace", "inlp", "transport"])
+def test_any_rows_of_any_length_give_the_runs_vectors(run, ready, planted, eraser):
+    rows = planted.head(400)
+    rows.write_parquet("rows.parquet")
+    folder = run(*ready, f"eraser={eraser}", "model.strength=0.7").folder
+    predictor, expected = evenhand.load(folder), np.load(folder / "vectors.npy")
+
+    @seeded
+    @given(st.lists(st.integers(0, 399), min_size=1, max_size=12), st.sampled_from([1e-6, 1, 1e6]))
+    def check(places, scale):
+        vectors = rows["vec"].to_numpy()[places] * scale
+        np.testing.assert_allclose(predictor.predict(vectors), expected[places], atol=1e-5)
+        np.save("in.npy", vectors)
+        predictor.predict_file("in.npy", "out.csv")
+        written = [json.loads(cell) for cell in pl.read_csv("out.csv")["vector"]]
+        np.testing.assert_allclose(written, expected[places], atol=1e-5)
+
+    check()
 
 
 @pytest.mark.parametrize("name", [None, "sentence-transformers/all-MiniLM-L6-v2"])

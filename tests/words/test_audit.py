@@ -11,9 +11,9 @@ from torch.nn.functional import normalize
 import evenhand
 from evenhand.erasure import Eraser, transport
 from evenhand.erasure.probes import probe_accuracy
-from evenhand.words import residual
 from evenhand.words.data import UserVectors
 from evenhand.words.lexicon import LexiconFile
+from evenhand.words.pools import thirds
 from evenhand.words.utility import neighbours_kept
 
 
@@ -41,7 +41,7 @@ def test_no_measured_word_is_fitted_on(run, small_vectors, model):
     vectors, lexicon = paths(small_vectors)
     data = UserVectors(path=str(vectors), lexicon=LexiconFile(path=str(lexicon)))
     data.setup()
-    pools = residual.thirds(data.vocabulary, data.known, seed=0)
+    pools = thirds(data.vocabulary, data.known, seed=0)
 
     def fitted_without(rows):
         lines = vectors.read_text().splitlines()
@@ -105,7 +105,7 @@ def test_a_relative_is_spared_and_still_counts_as_bias(run, small_vectors):
 
 def test_the_placebo_shows_what_an_innocent_direction_scores(run, small_vectors):
     erased, untouched = (
-        run("model=leace", *small_vectors, f"model.strength={strength}").metrics
+        run("model=leace", *small_vectors, f"model.strength={strength}", "export=false").metrics
         for strength in (1, 0)
     )
     assert erased["after/placebo_probe"] < untouched["after/placebo_probe"] - 0.1

@@ -82,7 +82,8 @@ def test_a_probe_finds_the_leak_that_only_hard_debiasing_leaves(run, small_vecto
 
 def test_strength_removes_a_part_and_a_metric_without_words_is_null(run, small_vectors):
     none, half, full = (
-        run("model=hard_debias", *small_vectors, f"model.strength={s}") for s in (0, 0.5, 1)
+        run("model=hard_debias", *small_vectors, f"model.strength={s}", "export=false")
+        for s in (0, 0.5, 1)
     )
     bias = [
         result.metrics["after/direct_bias"] / none.metrics["before/direct_bias"]

@@ -4,13 +4,10 @@ In each, `vectors` is [rows, d], `classes` is [rows] and counts from 0, and `bas
 orthonormal [k, d] basis of a bias subspace.
 """
 
-from dataclasses import fields
-
-from torch import Tensor
-
 from evenhand.erasure.hard import bias_subspace, equalize
 from evenhand.erasure.learned import deep, double_hard, inlp, leace
 from evenhand.erasure.nonlinear import Transport, transport
+from evenhand.erasure.storage import AnyEraser, eraser_of
 from evenhand.subspace import Eraser
 
 __all__ = [
@@ -26,11 +23,3 @@ __all__ = [
     "leace",
     "transport",
 ]
-
-AnyEraser = Eraser | Transport
-
-
-def eraser_of(tensors: dict[str, Tensor]) -> AnyEraser:
-    """The eraser whose `vars` are among these tensors."""
-    kind = Transport if "knots" in tensors else Eraser
-    return kind(**{each.name: tensors[each.name] for each in fields(kind)})

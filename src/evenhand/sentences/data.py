@@ -12,6 +12,7 @@ import polars as pl
 import torch
 from torch import Tensor
 
+from evenhand.closed_form import Batch
 from evenhand.errors import InputError
 from evenhand.files.categories import UNKNOWN
 from evenhand.files.downloads import fetch
@@ -20,7 +21,7 @@ from evenhand.sentences.columns import classes_of
 from evenhand.sentences.encoder import SentenceEncoder
 from evenhand.sentences.ready import take_rows
 from evenhand.sentences.references import seat_vectors, stsb_vectors
-from evenhand.sentences.rows import Batch, Rows
+from evenhand.sentences.rows import Rows
 from evenhand.sentences.scoring import NOT_SCORED
 from evenhand.sentences.swaps import Swapper
 from evenhand.task import TaskData, configurable
@@ -101,9 +102,8 @@ class TextData(TaskData):
             vectors = self.encoder.cached_vectors(texts)
             self.rows = Rows(vectors, labels, groups, *self._swap(texts, lexicon, vectors.shape[1]))
             self.references["seat"] = seat_vectors(lexicon, self.encoder)
-            self.references["stsb"] = self._stsb_file and stsb_vectors(
-                self._stsb_file, self.encoder
-            )
+            if self._stsb_file:
+                self.references["stsb"] = stsb_vectors(self._stsb_file, self.encoder)
         else:
             vectors = take_rows(self.all_vectors(), torch.tensor(is_used.to_numpy()))
             self.rows = Rows(vectors, labels, groups, torch.arange(0), None)
@@ -146,22 +146,19 @@ class TextData(TaskData):
         order = np.zeros(len(frame), int)
         order[is_training] = np.random.default_rng(self.seed).permutation(len(distinct))[places]
         if "val" not in splits:
-            splits[
-                is_training & (order < min(self.val_share * len(distinct), len(distinct) - FOLDS))
-            ] = "val"
+            num_held_out = min(self.val_share * len(distinct), len(distinct) - FOLDS)
+            splits[is_training & (order < num_held_out)] = "val"
         return splits, torch.from_numpy(order % FOLDS)
 
     def _swap(self, texts: list[str], lexicon: Lexicon, width: int) -> tuple[Tensor, Tensor]:
         """Some rows with a word to swap, and the vectors of their versions."""
         swapper, order = Swapper(lexicon), np.random.default_rng(0).permutation(len(texts)).tolist()
-        rows = list(
-            islice((row for row in order if swapper.can_swap(texts[row])), self.num_swapped)
-        )
+        swappable = (row for row in order if swapper.can_swap(texts[row]))
+        rows = list(islice(swappable, self.num_swapped))
         versions = [version for row in rows for version in swapper.versions(texts[row])]
         vectors = self.encoder.cached_vectors(versions) if rows else torch.empty(0)
-        return torch.tensor(rows, dtype=torch.long), vectors.view(
-            len(rows), swapper.num_classes, width
-        )
+        by_text = vectors.view(len(rows), swapper.num_classes, width)
+        return torch.tensor(rows, dtype=torch.long), by_text
 
     @functools.cached_property
     def _stsb_file(self) -> Path | None:

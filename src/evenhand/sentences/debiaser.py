@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from evenhand.erasure import AnyEraser, eraser_of
+from evenhand.erasure.storage import AnyEraser, eraser_of, load_tensors, save_tensors
 from evenhand.errors import InputError
 
 TENSORS, ENCODER = "eraser.safetensors", "encoder"  # In a run's model/ folder.
@@ -30,12 +29,8 @@ class Debiaser:
         return self.eraser.width()
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        tensors = {name: each.contiguous().clone() for name, each in vars(self.eraser).items()}
-        save_file(tensors, folder / TENSORS)
+        save_tensors(vars(self.eraser), folder / TENSORS)
 
     @classmethod
     def load(cls, folder: Path, strength: float) -> Debiaser:
-        # Copies are aligned in memory, so their products round as they did in the run.
-        tensors = {name: each.clone() for name, each in load_file(folder / TENSORS).items()}
-        return cls(eraser_of(tensors), strength)
+        return cls(eraser_of(load_tensors(folder / TENSORS)), strength)

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
+lazy import sentence_transformers
 
 from evenhand.console import track
 from evenhand.errors import InputError, describe
@@ -67,12 +68,11 @@ class SentenceEncoder:
     def encode(self, texts: Sequence[str]) -> Tensor:
         """Unit vectors, [texts, d]. A repeated text is encoded once."""
         distinct = list(dict.fromkeys(texts))
-        batches, options = self._batches(distinct), {"convert_to_tensor": True}
+        batches = self._batches(distinct)
+        options = {"convert_to_tensor": True, "show_progress_bar": False}
         with OneDnnLayers():
             vectors = [
-                self._model.encode(
-                    batch, batch_size=len(batch), show_progress_bar=False, **options
-                ).cpu()
+                self._model.encode(batch, batch_size=len(batch), **options).cpu()
                 for batch in track(batches, "Encoding", len(batches))
             ]
         rows = {text: row for row, text in enumerate(text for each in batches for text in each)}
@@ -97,9 +97,8 @@ class SentenceEncoder:
         if not callable(tokenizer):  # A table of static embeddings pads nothing.
             return [1] * len(texts)
         options = {"truncation": True, "max_length": self._model.max_seq_length}
-        return tokenizer(texts, return_length=True, return_attention_mask=False, **options)[
-            "length"
-        ]
+        encoded = tokenizer(texts, return_length=True, return_attention_mask=False, **options)
+        return encoded["length"]
 
     def _copy(self, target: Path) -> None:
         copy_model(self._source, target)
@@ -111,11 +110,10 @@ class SentenceEncoder:
     @functools.cached_property
     def _model(self) -> Any:
         with redirect_stdout(io.StringIO()):  # The import prints a line if W&B is offline.
-            from sentence_transformers import SentenceTransformer
-
+            load = sentence_transformers.SentenceTransformer
         quiet_transformers()
         folder = str(self.folder())
         try:
-            return SentenceTransformer(folder, device=self.device, local_files_only=True).float()
+            return load(folder, device=self.device, local_files_only=True).float()
         except Exception as error:  # Each kind of module has errors of its own.
             raise InputError(f"{self.name} cannot be loaded: {describe(error)}") from error

@@ -42,9 +42,8 @@ class Method(NoEraser):
             rows.labels = torch.zeros_like(rows.labels)
         if rows.has_labels():
             rows = rows.where(rows.labels != UNKNOWN)
-        if len(torch.stack([rows.labels, rows.groups]).unique(dim=1).T) == len(
-            rows.labels.unique()
-        ):
+        combinations = torch.stack([rows.labels, rows.groups], 1).unique(dim=0)
+        if len(combinations) == len(rows.labels.unique()):
             raise InputError(
                 "each label has only one group, so none can be compared within a label; "
                 "add eraser.within_label=false"

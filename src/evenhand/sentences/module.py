@@ -9,7 +9,7 @@ import polars as pl
 import torch
 from torch import Tensor
 
-from evenhand.closed_form import ClosedFormModule
+from evenhand.closed_form import Batch, ClosedFormModule
 from evenhand.erasure import AnyEraser, Eraser, eraser_of
 from evenhand.errors import InputError
 from evenhand.exports import write_manifest
@@ -20,8 +20,8 @@ from evenhand.sentences.data import FOLDS, TextData
 from evenhand.sentences.debiaser import ENCODER, Debiaser
 from evenhand.sentences.erasers import Hard
 from evenhand.sentences.ready import write_matrix
-from evenhand.sentences.rows import Batch, Rows
-from evenhand.sentences.scoring import NOT_SCORED, WHY_UNDEFINED, Scored, score_folds
+from evenhand.sentences.rows import Rows
+from evenhand.sentences.scoring import NOT_SCORED, WHY_UNDEFINED, rates_table, score_folds
 from evenhand.task import configurable
 from evenhand.words.utility import similarity_kept
 
@@ -93,7 +93,7 @@ class SentenceDebias(ClosedFormModule):
                 first, second, ratings = batch["stsb"]
                 self.record(f"{stage}/stsb", metrics.stsb(first, second, ratings, transform))
         self._record("after", self._change("after", rows.vectors[folds != NOT_SCORED]))
-        self.rates = _rates(rows, folds, scored, batch.get("names", {}))
+        self.rates = rates_table(rows, folds, scored, batch.get("names", {}))
         self.warnings = self._warnings(has_texts=rows.versions is not None)
 
     def get_extra_state(self) -> dict[str, Any]:
@@ -195,25 +195,3 @@ def _tradeoff(figures: dict[str, Any]) -> float | None:
     utility = figures.get("accuracy", figures["similarity_kept"])
     bias = figures.get("linear_probe", figures.get("swap_distance"))
     return None if utility is None or bias is None else utility - bias / 4
-
-
-def _rates(
-    rows: Rows, folds: Tensor, scored: dict[str, Scored], names: dict[str, list[str]]
-) -> pl.DataFrame:
-    """Each label's true positive rate in each group."""
-    if not (names and rows.has_labels() and rows.has_groups()):
-        return pl.DataFrame()
-    frame = pl.DataFrame({"label": rows.labels.numpy(), "group": rows.groups.numpy()})
-    hits = {stage: (each.verdicts == rows.labels).numpy() for stage, each in scored.items()}
-    return (
-        frame.with_columns(**hits)
-        .filter(
-            pl.Series((folds != NOT_SCORED).numpy()), pl.col("label") >= 0, pl.col("group") >= 0
-        )
-        .group_by("label", "group")
-        .agg(pl.len().alias("rows"), pl.col(*scored).mean())
-        .sort("label", "group")
-        .with_columns(
-            pl.col(key).replace_strict(dict(enumerate(each))) for key, each in names.items()
-        )
-    )

@@ -17,7 +17,7 @@ from evenhand.prediction import FilePredictor, Scores
 from evenhand.sentences import ready
 from evenhand.sentences.columns import TEXT_NAMES, read_texts
 from evenhand.sentences.debiaser import ENCODER, Debiaser
-from evenhand.sentences.encoder import SentenceEncoder
+lazy from evenhand.sentences.encoder import SentenceEncoder
 
 VECTOR_NAMES = ("vector", "vectors", "embedding", "embeddings")
 
@@ -37,9 +37,8 @@ class Predictor(FilePredictor):
             matrix = np.asarray(inputs, np.float32).reshape(len(inputs), -1)
         except ValueError:
             raise InputError("expected texts, or vectors of one width") from None
-        return self.debiaser(
-            ready.unit_vectors(matrix, "the array", range(1, len(matrix) + 1))
-        ).numpy()
+        vectors = ready.unit_vectors(matrix, "the array", range(1, len(matrix) + 1))
+        return self.debiaser(vectors).numpy()
 
     def output_name(self, source: Path) -> str:
         suffix = ".npy" if ready.is_matrix(source) else ".parquet"
@@ -55,19 +54,15 @@ class Predictor(FilePredictor):
             count = len(ready.open_matrix(source))
         else:
             table = read_table(source)
-            rows, blocks, count, remarks = (
-                table.frame,
-                self._vectors_of(table),
-                len(table.frame),
-                table.remarks,
-            )
+            rows, blocks = table.frame, self._vectors_of(table)
+            count, remarks = len(rows), table.remarks
         debiased = map(self.debiaser, blocks)
         if ready.is_matrix(output):
             ready.write_matrix(output, debiased, (count, self.debiaser.width()))
         else:
             vectors = pl.concat(pl.Series("vector", block.numpy()) for block in debiased).to_frame()
             write_table(with_results(rows, vectors) if len(rows) else vectors, output)
-        return Scores(notes={source.name: "; ".join(remarks)})
+        return Scores(notes={source.name: "; ".join(remarks)} if remarks else {})
 
     def _vectors_of(self, table: Table) -> Iterator[Tensor]:
         if self.encoder:

@@ -1,16 +1,14 @@
 """Sentence vectors, and what is known of each."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from evenhand.closed_form import Batch
 from evenhand.errors import InputError
 from evenhand.files.categories import UNKNOWN
-
-Batch = dict[str, Any]
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import polars as pl
 import torch
 from torch import Tensor
 
@@ -57,3 +58,25 @@ def score_folds(
     if versions:
         figures["swap_distance"] = swap_distance(torch.cat(versions))
     return Scored(figures, verdicts)
+
+
+def rates_table(
+    rows: Rows, folds: Tensor, scored: dict[str, Scored], names: dict[str, list[str]]
+) -> pl.DataFrame:
+    """Each label's true positive rate in each group."""
+    if not (names and rows.has_labels() and rows.has_groups()):
+        return pl.DataFrame()
+    frame = pl.DataFrame({"label": rows.labels.numpy(), "group": rows.groups.numpy()})
+    hits = {stage: (each.verdicts == rows.labels).numpy() for stage, each in scored.items()}
+    return (
+        frame.with_columns(**hits)
+        .filter(
+            pl.Series((folds != NOT_SCORED).numpy()), pl.col("label") >= 0, pl.col("group") >= 0
+        )
+        .group_by("label", "group")
+        .agg(pl.len().alias("rows"), pl.col(*scored).mean())
+        .sort("label", "group")
+        .with_columns(
+            pl.col(key).replace_strict(dict(enumerate(each))) for key, each in names.items()
+        )
+    )

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from safetensors.torch import save_file
+lazy from transformers import AutoConfig
 
 from evenhand.files.hub import MODULES, modules_of, sentence_model_files
 from evenhand.subspace import Eraser
@@ -27,8 +28,6 @@ def copy_model(source: Path, target: Path) -> None:
                 copy, config | dict.fromkeys(config.keys() & {"dtype", "torch_dtype"}, "float32")
             )
     if not modules_of(source):
-        from transformers import AutoConfig
-
         width = AutoConfig.from_pretrained(target, trust_remote_code=False).hidden_size
         _write(
             target / MODULES,

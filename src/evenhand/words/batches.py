@@ -1,6 +1,6 @@
 """The words of an epoch's batches, as one vocabulary with a lexicon."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 import torch
@@ -12,8 +12,7 @@ from evenhand.errors import InputError
 from evenhand.words.known import KnownWords
 from evenhand.words.lexicon import LexiconFile
 from evenhand.words.vocabulary import Vocabulary
-
-Batch = dict[str, Any]
+lazy from evenhand.closed_form import Batch
 
 
 class Words(NamedTuple):

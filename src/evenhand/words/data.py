@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import polars as pl
 from pydantic import Field
+lazy from transformers import AutoModel, AutoTokenizer
 
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch, provided
@@ -137,18 +138,13 @@ class EmbeddingTable(WordData):
         Vocabulary.store(self._blocks(), folder)
 
     def _blocks(self) -> Iterator[Block]:
-        from transformers import AutoModel, AutoTokenizer
-
         quiet_transformers()
         folder = model_folder(self.name)
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        table = (
-            AutoModel.from_pretrained(folder, trust_remote_code=False).get_input_embeddings().weight
-        )
-        words = [
-            text.strip()
-            for text in tokenizer.batch_decode([[row] for row in range(len(tokenizer))])
-        ]
+        model = AutoModel.from_pretrained(folder, trust_remote_code=False)
+        table = model.get_input_embeddings().weight
+        tokens = tokenizer.batch_decode([[row] for row in range(len(tokenizer))])
+        words = [token.strip() for token in tokens]
         # A whole word is one that the tokenizer reads, in running text, as just that row.
         readings = tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
         special = set(tokenizer.all_special_ids)

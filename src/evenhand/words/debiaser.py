@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from evenhand.console import track
 from evenhand.erasure import AnyEraser, equalize, eraser_of
+from evenhand.erasure.storage import load_tensors, save_tensors
 from evenhand.errors import InputError
 from evenhand.exports import write_manifest
 from evenhand.words.reading import Block
@@ -87,16 +87,12 @@ class Debiaser:
 
     def save(self, folder: Path, **others: Any) -> None:
         state = self.to_state()
-        tensors = {name: each.contiguous().clone() for name, each in state["tensors"].items()}
-        folder.mkdir(parents=True, exist_ok=True)
-        save_file(tensors, folder / TENSORS)
+        save_tensors(state["tensors"], folder / TENSORS)
         write_manifest(folder, "words", **state["settings"], **others)
 
     @classmethod
     def load(cls, folder: Path, manifest: dict[str, Any]) -> Debiaser:
-        # Copies are aligned in memory, so their products round as they did in the run.
-        tensors = {name: each.clone() for name, each in load_file(folder / TENSORS).items()}
-        return cls.from_state(tensors, manifest)
+        return cls.from_state(load_tensors(folder / TENSORS), manifest)
 
 
 class Debiased:
@@ -112,6 +108,7 @@ class Debiased:
             if found.keys() >= set(words)
         ]
         rows, originals = [row for members in sets for row in members], vocabulary.vectors
+        # Each word's row in `self.equalized`, or -1.
         self.slot = torch.full((len(originals),), -1)
         self.slot[rows] = torch.arange(len(rows))
         basis = debiaser.basis.to(originals)
@@ -120,10 +117,8 @@ class Debiased:
 
     def __getitem__(self, rows: Any) -> Tensor:
         strength = self.debiaser.strength * ~self.is_kept[rows, None]
-        vectors, slot = (
-            self.debiaser.eraser(self.vocabulary.vectors[rows], strength),
-            self.slot[rows],
-        )
+        vectors = self.debiaser.eraser(self.vocabulary.vectors[rows], strength)
+        slot = self.slot[rows]
         vectors[slot >= 0] = self.equalized[slot[slot >= 0]]
         return normalize(vectors, out=vectors)
 
@@ -131,3 +126,6 @@ class Debiased:
         slices = list(self.vocabulary.slices())
         for rows in track(slices, "Writing vectors", len(slices)):
             yield self.vocabulary.words[rows], self[rows].numpy()
+
+
+type Vectors = Tensor | Debiased  # Before or after debiasing. Either gives unit vectors by row.

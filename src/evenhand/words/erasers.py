@@ -6,7 +6,7 @@ from evenhand.ranges import Count, Share
 from evenhand.subspace import Eraser, span
 from evenhand.task import configurable
 from evenhand.words.module import HardDebias
-from evenhand.words.residual import PROBED_SHARE, WordPool
+from evenhand.words.pools import PROBED_SHARE, WordPool
 
 
 @configurable

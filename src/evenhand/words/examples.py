@@ -1,17 +1,15 @@
 """What people look at after debiasing, as tables."""
 
-from typing import Any
-
 import polars as pl
 import torch
 from torch import Tensor
 
-from evenhand.words.debiaser import Debiased
+from evenhand.words.debiaser import Debiased, Vectors
 from evenhand.words.known import KnownWords
 from evenhand.words.utility import ANALOGY_WORDS
 
 
-def analogies(known: KnownWords, vectors: dict[str, Any]) -> pl.DataFrame:
+def analogies(known: KnownWords, vectors: dict[str, Vectors]) -> pl.DataFrame:
     """The three best answers to each a : b = c : ?, before and after. The inputs cannot win."""
     records = []
     frequent = {stage: each[:ANALOGY_WORDS] for stage, each in vectors.items()}
@@ -22,14 +20,13 @@ def analogies(known: KnownWords, vectors: dict[str, Any]) -> pl.DataFrame:
                 a, b, c = each[rows]
                 scores = frequent[stage] @ (b - a + c)
                 order = scores.topk(min(6, len(scores))).indices.tolist()
-                record[stage] = ", ".join(
-                    [known.words[row] for row in order if row not in rows][:3]
-                )
+                answers = [known.words[row] for row in order if row not in rows]
+                record[stage] = ", ".join(answers[:3])
             records.append(record)
     return pl.DataFrame(records)
 
 
-def distances(known: KnownWords, vectors: dict[str, Any]) -> pl.DataFrame:
+def distances(known: KnownWords, vectors: dict[str, Vectors]) -> pl.DataFrame:
     records = [
         {"word": word, "other": other}
         | {stage: float(each[rows].prod(0).sum()) for stage, each in vectors.items()}

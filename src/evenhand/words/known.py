@@ -45,20 +45,16 @@ class KnownWords:
         self.is_unlisted = ~(vocabulary.is_among(self.specific_words()) | vocabulary.is_zero)
 
     def row(self, word: str) -> int | None:
-        return next(
-            (self.found[spelling] for spelling in _spellings(word) if spelling in self.found), None
-        )
+        rows = (self.found[spelling] for spelling in _spellings(word) if spelling in self.found)
+        return next(rows, None)
 
     def rows(self, words: Iterable[str]) -> list[int]:
         return list(dict.fromkeys(row for word in words if (row := self.row(word)) is not None))
 
     def whole(self, words: list[str]) -> list[int] | None:
         """The rows of a set, if every word has one."""
-        return (
-            None
-            if any(self.row(word) is None for word in words)
-            else [self.rows([word])[0] for word in words]
-        )
+        rows = [row for word in words if (row := self.row(word)) is not None]
+        return rows if len(rows) == len(words) else None
 
     def specific_words(self) -> list[str]:
         """The spellings that are never neutralized, whether this vocabulary has them or not."""
@@ -66,15 +62,10 @@ class KnownWords:
         if lexicon.specific_is_cased:
             return sorted({*lexicon.specific, *self.words.gather(_flat(self.equalize))})
         words = {*lexicon.specific, *_flat(lexicon.equalize), *_flat(lexicon.defining)}
-        # In a cased vocabulary, the name Bill does not protect the word bill.
-        return sorted(
-            {
-                s
-                for word in words
-                for s in _spellings(word)
-                if not (self.is_cased and s.islower() and s != word)
-            }
-        )
+        spellings = {spelling for word in words for spelling in _spellings(word)}
+        if self.is_cased:  # The name Bill does not protect the word bill.
+            spellings = {each for each in spellings if each in words or not each.islower()}
+        return sorted(spellings)
 
     def measured(self) -> list[int]:
         """The rows of the words that the lexicon's metrics and examples read."""

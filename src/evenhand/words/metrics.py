@@ -10,10 +10,9 @@ from torch.nn.functional import normalize
 
 from evenhand.erasure.probes import cluster_accuracy, probe_accuracy, strong_probe_accuracy
 from evenhand.errors import InputError
-from evenhand.words import residual
-from evenhand.words.debiaser import Debiased
+from evenhand.words.debiaser import Debiased, Vectors
 from evenhand.words.known import FREQUENT, KnownWords
-from evenhand.words.residual import WordPool
+from evenhand.words.pools import CLUSTERED_SHARE, PROBED_SHARE, TOO_FEW, WordPool, is_enough
 from evenhand.words.utility import MIN_COVERAGE, NOT_COVERED, neighbours_kept, similarity_kept
 from evenhand.words.vocabulary import Vocabulary
 from evenhand.words.weat import weat
@@ -30,14 +29,14 @@ def direct_bias(vectors: Tensor, basis: Tensor) -> float:
 
 
 def direct_bias_all(
-    vectors: Any, vocabulary: Vocabulary, known: KnownWords, basis: Tensor
+    vectors: Vectors, vocabulary: Vocabulary, known: KnownWords, basis: Tensor
 ) -> Metrics:
     """Over every word that the lexicon does not list as specific, spared or not."""
     lengths = torch.cat([(vectors[rows] @ basis.T).norm(dim=1) for rows in vocabulary.slices()])
     return {"direct_bias_all": (float(lengths[known.is_unlisted].mean()), "every word is listed")}
 
 
-def lexicon_metrics(vectors: Any, known: KnownWords, basis: Tensor) -> Metrics:
+def lexicon_metrics(vectors: Vectors, known: KnownWords, basis: Tensor) -> Metrics:
     def covered(words: list[str]) -> list[int]:
         rows = known.rows(words)
         return rows if len(rows) >= MIN_COVERAGE * len(set(words)) else []
@@ -55,27 +54,27 @@ def lexicon_metrics(vectors: Any, known: KnownWords, basis: Tensor) -> Metrics:
     return metrics
 
 
-def residual_metrics(vectors: Any, pool: WordPool, seed: int) -> Metrics:
+def residual_metrics(vectors: Vectors, pool: WordPool, seed: int) -> Metrics:
     def measure(share: float, probe: Callable[..., float], option: Any) -> tuple[float | None, str]:
         places, classes = pool.ends(share)
-        if not residual.is_enough(classes):
-            return None, residual.TOO_FEW
+        if not is_enough(classes):
+            return None, TOO_FEW
         return probe(vectors[pool.rows[places]], classes, option), ""
 
     return {
-        "cluster_accuracy": measure(residual.CLUSTERED_SHARE, cluster_accuracy, seed),
-        "linear_probe": measure(residual.PROBED_SHARE, probe_accuracy, "linear"),
-        "rbf_probe": measure(residual.PROBED_SHARE, probe_accuracy, "rbf"),
+        "cluster_accuracy": measure(CLUSTERED_SHARE, cluster_accuracy, seed),
+        "linear_probe": measure(PROBED_SHARE, probe_accuracy, "linear"),
+        "rbf_probe": measure(PROBED_SHARE, probe_accuracy, "rbf"),
     }
 
 
-def strong_probe(vectors: Any, pools: dict[str, WordPool]) -> Metrics:
+def strong_probe(vectors: Vectors, pools: dict[str, WordPool]) -> Metrics:
     """It learns from all the validation pool's ends, and is scored on the test pool's."""
     sets = []
     for pool in (pools["val"], pools["test"]):
-        places, classes = pool.ends(residual.PROBED_SHARE)
-        if not residual.is_enough(classes):
-            return {"strong_probe": (None, residual.TOO_FEW)}
+        places, classes = pool.ends(PROBED_SHARE)
+        if not is_enough(classes):
+            return {"strong_probe": (None, TOO_FEW)}
         sets.append((vectors[pool.rows[places]], classes))
     return {"strong_probe": (strong_probe_accuracy(*sets), "")}
 
@@ -86,23 +85,23 @@ def placebo_probe(fit: Callable[[WordPool], Callable], pools: dict[str, WordPool
     frequent, scores = taught.vectors[:PLACEBO_WORDS], []
     order = torch.randperm(len(frequent), generator=torch.Generator().manual_seed(0))
     for members in order.split(len(taught.axes))[:PLACEBOS]:
-        places, classes = tested.ranked_by(frequent[members]).ends(residual.PROBED_SHARE)
-        if not residual.is_enough(classes):
+        places, classes = tested.ranked_by(frequent[members]).ends(PROBED_SHARE)
+        if not is_enough(classes):
             break
         try:
             erase = fit(taught.ranked_by(frequent[members]))
         except InputError as error:
             return {"placebo_probe": (None, str(error))}
         scores.append(probe_accuracy(normalize(erase(tested.vectors[places])), classes, "rbf"))
-    return {"placebo_probe": (mean(scores) if scores else None, residual.TOO_FEW)}
+    return {"placebo_probe": (mean(scores) if scores else None, TOO_FEW)}
 
 
 def change_metrics(after: Debiased, pool: WordPool) -> Metrics:
     old, new = after.vocabulary.vectors[:FREQUENT], after[:FREQUENT]
     compared, sample = pool.rows[:COMPARED_WORDS], pool.rows[pool.sample(WORDS_WITH_NEIGHBOURS)]
     return {
-        "similarity_kept": (similarity_kept(old[compared], new[compared]), residual.TOO_FEW),
-        "neighbours_kept": (neighbours_kept(old, new, sample), residual.TOO_FEW),
+        "similarity_kept": (similarity_kept(old[compared], new[compared]), TOO_FEW),
+        "neighbours_kept": (neighbours_kept(old, new, sample), TOO_FEW),
     }
 
 
@@ -115,6 +114,4 @@ def tuning_metrics(after: Debiased, pool: WordPool, seed: int) -> Metrics:
         for name, weight in weights.items()
         if (value := metrics[name][0]) is not None
     ]
-    return metrics | {
-        "tradeoff": (sum(terms) if len(terms) == len(weights) else None, residual.TOO_FEW)
-    }
+    return metrics | {"tradeoff": (sum(terms) if len(terms) == len(weights) else None, TOO_FEW)}

@@ -12,19 +12,19 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from evenhand.closed_form import ClosedFormModule
+from evenhand.closed_form import Batch, ClosedFormModule
 from evenhand.erasure import AnyEraser, bias_subspace
 from evenhand.errors import InputError
 from evenhand.files.table_writing import write_table
 from evenhand.ranges import Count, Fraction, Natural
 from evenhand.subspace import Eraser, span
 from evenhand.task import configurable
-from evenhand.words import examples, metrics, plots, residual
-from evenhand.words.batches import Batch, Words, vocabulary_of
+from evenhand.words import examples, metrics, plots
+from evenhand.words.batches import Words, vocabulary_of
 from evenhand.words.data import WordData
-from evenhand.words.debiaser import Debiased, Debiaser
+from evenhand.words.debiaser import Debiased, Debiaser, Vectors
 from evenhand.words.known import FREQUENT
-from evenhand.words.residual import WordPool
+from evenhand.words.pools import WordPool, thirds
 from evenhand.words.specific import TOO_FEW_SEEDS, find_specific
 from evenhand.words.utility import NOT_COVERED, Benchmarks
 from evenhand.words.vocabulary import Vocabulary
@@ -148,10 +148,9 @@ class HardDebias(ClosedFormModule):
             "distances": examples.distances(known, self._stages()),
             "moved_most": examples.moved_most(known.words, *frequent),
         }
-        protected = examples.protected(self.after, known, self.words.yardstick()[0])
-        return {name: table for name, table in tables.items() if len(table)} | {
-            "protected": protected
-        }
+        tables = {name: table for name, table in tables.items() if len(table)}
+        tables["protected"] = examples.protected(self.after, known, self.words.yardstick()[0])
+        return tables
 
     def export_names(self, data: WordData) -> list[str]:
         tables = ["analogies.csv", "distances.csv", "moved_most.csv", "protected.csv"]
@@ -197,9 +196,9 @@ class HardDebias(ClosedFormModule):
         return Words.of(self.take_batches())
 
     def _pools(self, words: Words) -> dict[str, WordPool]:
-        return residual.thirds(*words, self.seed)
+        return thirds(*words, self.seed)
 
-    def _stages(self) -> dict[str, Any]:
+    def _stages(self) -> dict[str, Vectors]:
         return {"before": self.words.vocabulary.vectors, "after": self.after}
 
     def _record(self, stage: str, scores: metrics.Metrics) -> None:

@@ -44,12 +44,8 @@ def _derived(
     """Plurals, as `stepsisters`, and the likes of `great-aunt`."""
     for word in rows:
         for source in [word.rpartition("-")[2], *map(word.removesuffix, endings)]:
-            if (
-                source != word
-                and len(source) >= SHORTEST_PART
-                and source in listed
-                and source in rows
-            ):
+            is_part = source != word and len(source) >= SHORTEST_PART
+            if is_part and source in listed and source in rows:
                 yield word, source
 
 

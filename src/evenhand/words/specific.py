@@ -11,8 +11,8 @@ from sklearn.svm import LinearSVC
 
 from evenhand.words.debiaser import Protection
 from evenhand.words.known import FREQUENT, KnownWords
+from evenhand.words.pools import WordPool
 from evenhand.words.relatives import find_relatives
-from evenhand.words.residual import WordPool
 from evenhand.words.vocabulary import Vocabulary
 
 FOLDS = 3

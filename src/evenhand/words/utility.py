@@ -2,7 +2,6 @@
 
 import functools
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ import torch
 from scipy.stats import spearmanr
 from torch import Tensor
 
+from evenhand.words.debiaser import Vectors
 from evenhand.words.vocabulary import Vocabulary
 
 TEST_SETS = Path(__file__).with_name("test_sets")
@@ -28,12 +28,11 @@ class Benchmarks:
         is_usable = words.is_first_distinct() & ~pl.Series(vocabulary.is_zero[: len(words)].numpy())
         self.index = pl.DataFrame({"word": words}).with_row_index("row").filter(is_usable)
 
-    def scores(self, vectors: Any) -> dict[str, float | None]:
-        """`vectors` gives unit vectors for a list of rows."""
+    def scores(self, vectors: Vectors) -> dict[str, float | None]:
         scores = {name: self._similarity(vectors, file) for name, file in SIMILARITY.items()}
         return scores | {"analogy_accuracy": self._analogies(vectors)}
 
-    def _similarity(self, vectors: Any, file: str) -> float | None:
+    def _similarity(self, vectors: Vectors, file: str) -> float | None:
         lines = _lines(file)
         rows, is_known = _look_up(self.index["word"], self.index["row"], lines[:, :2])
         if is_known.mean() < MIN_COVERAGE:
@@ -41,11 +40,9 @@ class Benchmarks:
         cosines = (vectors[rows[:, 0]] * vectors[rows[:, 1]]).sum(1)
         return float(spearmanr(cosines, lines[is_known, 2].astype(float)).statistic)
 
-    def _analogies(self, vectors: Any) -> float | None:
-        index, lines = (
-            self.index.filter(pl.col("row") < ANALOGY_WORDS),
-            _lines("questions-words.txt"),
-        )
+    def _analogies(self, vectors: Vectors) -> float | None:
+        index = self.index.filter(pl.col("row") < ANALOGY_WORDS)
+        lines = _lines("questions-words.txt")
         questions, is_known = _look_up(index["word"], pl.Series(range(len(index))), lines)
         # A question needs all four of its words, so far fewer questions than words are known.
         if is_known.mean() < MIN_COVERAGE**2:

@@ -1,4 +1,5 @@
-"""The neutral words in which bias that survives is sought (Gonen and Goldberg 2019)."""
+"""The unlisted words to fit on, and those in which remaining bias is sought (Gonen and Goldberg
+2019)."""
 
 from dataclasses import dataclass, replace
 
