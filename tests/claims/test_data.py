@@ -96,6 +96,16 @@ def test_validation_shares_no_evidence_and_dropped_rows_are_counted():
     assert data.report["train"]["dropped"] == {"no claim or evidence text": 1}
 
 
+def test_too_much_claim_text_is_refused_unless_it_is_sampled(monkeypatch):
+    monkeypatch.setattr("evenhand.claims.sets.MAX_CLAIM_BYTES", 1000)
+    file = save("rows.jsonl", rows_with(["SUPPORTS", "REFUTES"]))
+    with pytest.raises(InputError, match=r"the limit is .* MB; .*data\.train_rows"):
+        ClaimFiles(train=file).setup()
+    data = ClaimFiles(train=file, train_rows=50)
+    data.setup()
+    assert len(data.sets["train"]) == 50
+
+
 @pytest.mark.parametrize("model", ["cffv", "poe", "claim_only"])
 def test_own_files_from_training_to_predict(run, small_encoder, model, capsys):
     pl.DataFrame(rows_with([0, 1, 2])).rename({"claim": "said"}).write_csv("train.csv")

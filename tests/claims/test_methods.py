@@ -110,6 +110,16 @@ def test_truncation_cuts_the_evidence_and_is_counted(small_encoder, evidence_fir
     assert tokens.truncated_rows == 1
 
 
+def test_the_tokens_do_not_depend_on_how_much_text_is_read_at_once(small_encoder, monkeypatch):
+    def ids():
+        tokens = Reader(AutoTokenizer.from_pretrained(small_encoder), 32, False).read(ROWS, "pair")
+        return tokens.batch(tokens.of_row)["input_ids"]
+
+    whole = ids()
+    monkeypatch.setattr("evenhand.claims.tokens.BYTES_AT_ONCE", 4)
+    assert ids().equal(whole)
+
+
 def test_length_batches_hold_each_row_once_with_little_padding():
     lengths = torch.randint(5, 100, (3000,))
     batches = length_batches(lengths, 32, seed=0)
@@ -117,10 +127,15 @@ def test_length_batches_hold_each_row_once_with_little_padding():
     assert sum(len(rows) * lengths[rows].max() for rows in batches) < 1.1 * lengths.sum()
 
 
-@pytest.mark.parametrize("fusion", ["sum", "harmonic"])
-def test_counterfactual_inference_removes_the_planted_shortcut(run, hub, fusion):
+@pytest.fixture(scope="module")
+def distilled(run, hub):
     hub(TINY)
-    result = run("model=cffv", f"fusion={fusion}")
+    return run("model=cffv", "fusion=sum", "model.distill=true")
+
+
+@pytest.mark.parametrize("fusion", ["sum", "harmonic"])
+def test_counterfactual_inference_removes_the_planted_shortcut(run, distilled, fusion):
+    result = distilled if fusion == "sum" else run("model=cffv", f"fusion={fusion}")
     assert result.metrics["test/accuracy"] > 0.9 > 0.8 > result.metrics["test/accuracy_te"]
     assert (
         result.metrics["test/accuracy_claim_branch"]
@@ -274,14 +289,12 @@ def test_a_run_that_is_no_better_than_a_constant_says_so(run, small_claims, caps
     assert f"{result.metrics['test/accuracy_low']:.4f} to " in shown.out
 
 
-def test_one_stock_encoder_learns_the_counterfactual_verdicts(run, hub):
-    hub(TINY)
-    result = run("model=cffv", "model.distill=true")
-    rows = pl.read_csv(result.folder / "predictions.csv").filter(set="test")
+def test_one_stock_encoder_learns_the_counterfactual_verdicts(distilled):
+    rows = pl.read_csv(distilled.folder / "predictions.csv").filter(set="test")
     pairs = rows.select(text="claim", text_pair="evidence").to_dicts()
     found = pl.DataFrame(
-        pipeline("text-classification", str(result.folder / "transformers"))(pairs)
+        pipeline("text-classification", str(distilled.folder / "transformers"))(pairs)
     )
-    assert (found["label"] == rows["label"]).mean() == result.metrics["test/accuracy_distilled"]
+    assert (found["label"] == rows["label"]).mean() == distilled.metrics["test/accuracy_distilled"]
     assert (found["label"] == rows["verdict"]).mean() > 0.95
     assert (found["label"] == rows["verdict_te"]).mean() < 0.8

@@ -9,9 +9,8 @@ import polars as pl
 from evenhand.claims.data import ClaimsData
 from evenhand.claims.evidence import sentences
 from evenhand.claims.labels import NOT_ENOUGH_INFO
-from evenhand.claims.reading import ESCAPES, Columns
+from evenhand.claims.reading import ESCAPES, FIELDS, Columns
 from evenhand.claims.retrieval import nearest_sentences
-from evenhand.claims.sets import FIELDS
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch, fetch_folder
 from evenhand.files.paths import content_hash

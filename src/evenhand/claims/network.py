@@ -64,10 +64,9 @@ class Network(nn.Module):
 
     def tokenize(self, frame: pl.DataFrame, source: str | None = None) -> dict[str, Tokens]:
         """A whole set's tokens. If the set has a `source`, text that is unreadable is refused."""
-        if source:
-            for reader in {branch.reader for branch in self.branches.values()}:
-                reader.require_readable(frame, source)
-        tokens = {part: branch.reader.read(frame, part) for part, branch in self.branches.items()}
+        tokens = {
+            part: branch.reader.read(frame, part, source) for part, branch in self.branches.items()
+        }
         for branch in self.branches.values():
             branch.reader.forget()
         return tokens

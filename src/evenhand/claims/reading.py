@@ -11,7 +11,8 @@ from evenhand.errors import InputError
 from evenhand.files.numbers import without_gaps
 from evenhand.files.tables import Table
 
-FIELDS = {
+FIELDS = ["claim", "evidence", "label"]
+USUAL_NAMES = {
     "claim": ("claim", "hypothesis", "text", "sentence2"),
     "evidence": ("evidence", "evidence_sentence", "premise", "sentence1", "evidences"),
     "label": ("label", "gold_label", "claim_label"),
@@ -85,7 +86,7 @@ class Columns:
         return table.frame.drop(replaced)
 
     def names(self, field: str) -> tuple[str, ...]:
-        return (name,) if (name := getattr(self, field)) else FIELDS[field]
+        return (name,) if (name := getattr(self, field)) else USUAL_NAMES[field]
 
     def cleaned(self, text: pl.Expr) -> pl.Expr:
         """To some tokenizers, a no-break space or a separate accent makes another word."""

@@ -12,15 +12,15 @@ from evenhand.claims.audit import overlap
 from evenhand.claims.augment import Augmenter
 from evenhand.claims.labels import LABELS, NOT_SUPPORTED, SUPPORTS, in_order, targets_of
 from evenhand.claims.ngrams import ClaimNgrams
-from evenhand.claims.reading import Columns, evidence_groups
+from evenhand.claims.reading import FIELDS, Columns, evidence_groups
 from evenhand.errors import InputError, counted, listing
 from evenhand.files.paths import existing_file
 from evenhand.files.tables import Table, read_table, to_text
 from evenhand.ranges import Count, Natural
 from evenhand.task import TaskData, configurable
 
-FIELDS = ["claim", "evidence", "label"]
 OTHERS = "others"  # A column that carries the rest of a user's file through the splitting.
+MAX_CLAIM_BYTES = 500_000_000  # Counting their n-grams takes about 20 times as much memory.
 
 
 @configurable
@@ -144,6 +144,11 @@ class ClaimSets(TaskData):
         if self.train_rows and self.train_rows < len(train):
             self.count_dropped("train", "beyond data.train_rows", len(train) - self.train_rows)
             train = train.sample(self.train_rows, seed=self.split_seed)
+        if (size := train["claim"].str.len_bytes().cast(pl.Int64).sum()) > MAX_CLAIM_BYTES:
+            raise InputError(
+                f"the training claims hold {size / 1e6:,.0f} MB of text, and the limit is "
+                f"{MAX_CLAIM_BYTES / 1e6:,.0f} MB; train on a sample with data.train_rows"
+            )
         self.labels_found = found = in_order(train["label"])
         if len(found) < 2:
             raise InputError("the training rows that are left after the split have one class")

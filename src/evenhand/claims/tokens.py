@@ -12,7 +12,7 @@ from torch import Tensor
 from evenhand.errors import InputError
 
 UNREADABLE_SHARE = 0.5
-TEXTS_AT_ONCE = 2048  # A tokenizer's record of a text is far larger than its ids.
+BYTES_AT_ONCE = 250_000  # A tokenizer's record of a text is far larger than its ids.
 
 
 @dataclass
@@ -59,12 +59,18 @@ class Reader:
         self.backend.no_truncation()
         self.seen = pl.DataFrame(schema={"text": pl.String, "ids": pl.List(pl.Int32)})
 
-    def read(self, frame: pl.DataFrame, part: str) -> Tokens:
-        """The tokens of each row's `claim`, `evidence` or `pair`."""
+    def read(self, frame: pl.DataFrame, part: str, source: str | None = None) -> Tokens:
+        """The tokens of each row's `claim`, `evidence` or `pair`.
+
+        If the rows have a `source`, text that is unreadable is refused.
+        """
         columns = self.order if part == "pair" else [part]
         distinct = frame.select(columns).unique(maintain_order=True).with_row_index("sequence")
         of_row = frame.join(distinct, on=columns, maintain_order="left")["sequence"]
         texts = pl.DataFrame({column: self._ids(distinct[column]) for column in columns})
+        if source:
+            for column in columns:
+                self._require_readable(distinct[column], texts[column], source)
         specials, typed_from = self._template(len(columns))
         room = self.max_length - sum(map(len, specials))
         kept = _truncated(texts, room)
@@ -82,24 +88,23 @@ class Reader:
             truncated_rows=int(is_cut.gather(of_row).sum()),
         )
 
-    def require_readable(self, frame: pl.DataFrame, source: str) -> None:
-        for column in self.order:
-            ids = self._ids(frame[column].unique()).explode().drop_nulls().to_numpy()
-            has_text = (frame[column] != "").any()
-            unknown = np.mean(ids == self.tokenizer.unk_token_id) if len(ids) else has_text
-            if unknown > UNREADABLE_SHARE:
-                raise InputError(
-                    f"{source}: the tokenizer does not know {unknown:.0%} of the {column} text; "
-                    "for other languages than English, train with encoder=multilingual"
-                )
-
     def forget(self) -> None:
         """Drop the ids that are kept for the other branches of the same set."""
         self.seen = self.seen.clear()
 
+    def _require_readable(self, texts: pl.Series, ids: pl.Series, source: str) -> None:
+        flat = ids.filter(texts.is_first_distinct()).explode().drop_nulls().to_numpy()
+        unknown = np.mean(flat == self.tokenizer.unk_token_id) if len(flat) else (texts != "").any()
+        if unknown > UNREADABLE_SHARE:
+            raise InputError(
+                f"{source}: the tokenizer does not know {unknown:.0%} of the {texts.name} text; "
+                "for other languages than English, train with encoder=multilingual"
+            )
+
     def _ids(self, texts: pl.Series) -> pl.Series:
         new = texts.unique().to_frame("text").join(self.seen, on="text", how="anti")
-        for some in new.iter_slices(TEXTS_AT_ONCE):
+        portion = pl.col("text").str.len_bytes().cast(pl.Int64).cum_sum() // BYTES_AT_ONCE
+        for _, some in new.group_by(portion.alias("portion")):
             self.seen = self.seen.vstack(some.with_columns(ids=self._encode(some["text"])))
         return texts.to_frame("text").join(self.seen, on="text", maintain_order="left")["ids"]
 

@@ -11,6 +11,9 @@ from evenhand.claims.augment.contrast import contrast_rows, replace_once, words_
 from evenhand.claims.labels import REFUTES, SUPPORTS
 from evenhand.ranges import Fraction
 
+type Place = tuple[int, int]  # The number of a row, and of a word in its claim.
+type Fillers = dict[str, set[str]]  # For each label, the words that stand in a gap.
+
 
 @dataclass(kw_only=True)
 class Swap(Augmenter):
@@ -41,19 +44,35 @@ class Swap(Augmenter):
 
 def mine_substitutes(rows: list[Row]) -> dict[str, list[str]]:
     """For a word of a supported claim, the words that made a refuted claim on the same evidence."""
-    gaps: dict[tuple, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for claim, evidence, label in rows:
-        words = words_of(claim)
-        for index, word in enumerate(words):
-            if word.isalnum() and word.lower() not in ENGLISH_STOP_WORDS:
-                gaps[evidence, *words[:index], None, *words[index + 1 :]][label].add(word)
+    on_evidence = defaultdict(list)
+    for number, (claim, evidence, label) in enumerate(rows):
+        on_evidence[evidence].append((number, claim, label))
+    # One evidence at a time, since a claim's gaps take the square of its length in memory.
+    gaps: dict[Place, Fillers] = {}
+    for claims in on_evidence.values():
+        gaps |= _decisive_gaps(claims)
     substitutes: dict[str, list[str]] = defaultdict(list)
-    for fillers in gaps.values():
+    for _, fillers in sorted(gaps.items()):
         for word in sorted(fillers[SUPPORTS]):
             substitutes[word] += sorted(
                 w for w in fillers[REFUTES] if _shape(w) == _shape(word) and w != word
             )
     return {word: others for word, others in substitutes.items() if others}
+
+
+def _decisive_gaps(claims: list[tuple[int, str, str]]) -> dict[Place, Fillers]:
+    """A gap is a claim with one word left out. These are filled under both labels."""
+    gaps: dict[tuple, tuple[Place, Fillers]] = {}
+    for number, claim, label in claims:
+        words = words_of(claim)
+        for index, word in enumerate(words):
+            if word.isalnum() and word.lower() not in ENGLISH_STOP_WORDS:
+                gap = (*words[:index], None, *words[index + 1 :])
+                _, fillers = gaps.setdefault(gap, ((number, index), defaultdict(set)))
+                fillers[label].add(word)
+    return {
+        first: fillers for first, fillers in gaps.values() if fillers[SUPPORTS] and fillers[REFUTES]
+    }
 
 
 def _shape(word: str) -> tuple[int, bool]:
