@@ -65,7 +65,9 @@ class CFFV(Verifier):
     def after_training(self) -> list[str]:
         if self.distill:  # The student has learned the verdicts of the run's own settings.
             return []
-        return ["model.direct_effect", *["model.blocked_logit"] * (not self.learn_blocked_logit)]
+        if self.learn_blocked_logit:
+            return ["model.direct_effect"]
+        return ["model.direct_effect", "model.blocked_logit"]
 
     def new_network(self, classes: list[str] | None) -> Network:
         network = Network(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+lazy from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from evenhand.claims.branch import NOTE, Branch
 from evenhand.claims.heads import fit_head, head_labels
@@ -88,8 +89,6 @@ class Encoder:
 
     def _load(self, folder: Path, is_bare: bool) -> tuple[Any, Any, set[str]]:
         """The model, its tokenizer, and the names of the weights that the folder lacks."""
-        from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
-
         quiet_transformers()
         try:
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)

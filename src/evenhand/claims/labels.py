@@ -82,8 +82,10 @@ class Marking:
             return f"{REFUTES} and {NOT_ENOUGH_INFO} both count as {NOT_SUPPORTED}"
         if unseen := [label for label in self.found if label not in self.classes]:
             return f"the model never saw {unseen[0]}, so those rows count as wrong"
-        two_way = "; accuracy_two_way takes the better of the other two" * self.is_three_on_two()
-        return f"the set has no {self.absent[0]} rows, so that verdict counts as wrong{two_way}"
+        note = f"the set has no {self.absent[0]} rows, so that verdict counts as wrong"
+        if self.is_three_on_two():
+            note += "; accuracy_two_way takes the better of the other two"
+        return note
 
     def _name(self, label: str) -> str:
         return NOT_SUPPORTED if self.is_merged and label != SUPPORTS else label

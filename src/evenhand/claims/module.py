@@ -153,10 +153,8 @@ class Verifier(VerdictModule):
     def adamw(self, module: nn.Module, steps: float, fused: bool = True) -> tuple[Any, Any]:
         """An optimizer for all or a part of this model, and its scheduler."""
         groups = parameter_groups(module, self.head_lr, self.weight_decay, self.lazy_embeddings)
-        optimizer, schedule = (
-            LazyAdamW(groups, fused=fused),
-            Schedule(steps, self.warmup, self.decay),
-        )
+        optimizer = LazyAdamW(groups, fused=fused)
+        schedule = Schedule(steps, self.warmup, self.decay)
         return optimizer, torch.optim.lr_scheduler.LambdaLR(optimizer, schedule)
 
     def use_sparse_gradients(self, is_possible: bool) -> None:

@@ -10,6 +10,7 @@ from evenhand.claims.batches import Batch
 from evenhand.claims.data import ClaimsData
 from evenhand.claims.scores import Scores
 from evenhand.claims.verdicts import VerdictModule
+from evenhand.closed_form import ClosedFormModule
 from evenhand.errors import InputError, counted, listing
 from evenhand.task import configurable
 
@@ -17,15 +18,8 @@ SHOWN_GIVEAWAYS = 8
 
 
 @configurable
-class Ngrams(VerdictModule):
+class Ngrams(VerdictModule, ClosedFormModule):
     """Naive Bayes on the words and bigrams of the training claims. It needs a `ClaimsData`."""
-
-    closed_form = True
-    uses_gpu = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.automatic_optimization = False
 
     def build(self, data: Any) -> None:
         if not (isinstance(data, ClaimsData) and data.can_train()):
@@ -34,10 +28,7 @@ class Ngrams(VerdictModule):
         self.remember(classes=data.labels_found)
 
     def training_step(self, batch: Batch, batch_idx: int) -> None:
-        self.trainer.should_stop = True  # The counts are complete.
-
-    def configure_optimizers(self) -> None:
-        return None
+        self.trainer.should_stop = True  # The data module has counted every claim already.
 
     def logits(self, batch: Batch) -> dict[str, Tensor]:
         return {"claim": torch.from_numpy(self.ngrams.log_probabilities(pl.Series(batch["claim"])))}
@@ -57,4 +48,4 @@ class Ngrams(VerdictModule):
         rows = self.rows()["giveaways"].sort("p_value", maintain_order=True)
         named = [f"'{ngram}' ({label})" for ngram, label in rows.select("ngram", "label").rows()]
         found = f"{counted(len(named), 'significant give-away')} in giveaways.csv"
-        self.notes["train"] = found + f": {listing(named, SHOWN_GIVEAWAYS)}" * bool(named)
+        self.notes["train"] = f"{found}: {listing(named, SHOWN_GIVEAWAYS)}" if named else found

@@ -33,24 +33,16 @@ class ClaimNgrams:
         share = counts / counts.sum(0)
         with np.errstate(divide="ignore", invalid="ignore"):
             lmi = np.nan_to_num(joint * np.log(share / joint.sum(1, keepdims=True)))
-        rows = [
-            (
-                self.names[columns[i]],
-                columns[i],
-                label,
-                lmi[label, i],
-                share[label, i],
-                counts[label, i],
-            )
-            for label in range(len(counts))
-            for i in np.argsort(-lmi[label], kind="stable")[:top]
-        ]
-        schema = {
-            "ngram": str,
-            "column": int,
-            "target": int,
-            "lmi": float,
-            "share": float,
-            "rows": int,
-        }
-        return pl.DataFrame(rows, schema, orient="row", strict=False)
+        tables = []
+        for target in range(len(counts)):
+            best = np.argsort(-lmi[target], kind="stable")[:top]
+            table = {
+                "ngram": pl.Series(self.names[columns[best]], dtype=pl.String),
+                "column": columns[best],
+                "target": np.full(len(best), target),
+                "lmi": lmi[target, best],
+                "share": share[target, best],
+                "rows": counts[target, best].astype(int),
+            }
+            tables.append(pl.DataFrame(table))
+        return pl.concat(tables)

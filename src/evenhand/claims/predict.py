@@ -16,6 +16,7 @@ from evenhand.claims.tokens import truncation_note
 from evenhand.errors import counted
 from evenhand.files.tables import Table, read_table
 from evenhand.prediction import Scores, TablePredictor
+lazy from evenhand.claims import metrics
 
 ROWS_AT_ONCE = 8192  # Only these have tokens at a time, so the memory is that of the file's text.
 
@@ -59,8 +60,6 @@ class Predictor(TablePredictor):
         return replace(self.columns, **usual)
 
     def _score(self, frame: pl.DataFrame, by_kind: dict[str, Tensor]) -> Scores:
-        from evenhand.claims import metrics  # It takes seconds to import.
-
         marking = Marking(self.network.classes, frame["label"].to_list())
         targets, verdicts = marking.targets, marking.verdicts(deciding(by_kind))
         clusters = metrics.clusters_of(evidence_groups(frame))

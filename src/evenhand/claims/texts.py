@@ -10,7 +10,7 @@ from torch import Tensor
 from evenhand.claims.batches import Batch
 from evenhand.claims.labels import LABELS, targets_of
 from evenhand.claims.network import Network
-from evenhand.claims.reading import Columns
+from evenhand.claims.reading import FIELDS, Columns
 from evenhand.errors import InputError
 from evenhand.files.tables import Table
 from evenhand.loading import each_batch, running_loaders
@@ -35,8 +35,7 @@ def training_rows(trainer: Trainer, classes: Sequence[str] | None) -> pl.DataFra
     batches = [with_labels(batch, classes) for batch in each_batch(running_loaders(trainer))]
     if any("label" not in batch or "claim" not in batch for batch in batches):
         raise InputError("the batches need claim, evidence and label, or the model `classes`")
-    names = ("claim", "evidence", "label")
-    return pl.concat(pl.DataFrame({name: batch[name] for name in names}) for batch in batches)
+    return pl.concat(pl.DataFrame({name: batch[name] for name in FIELDS}) for batch in batches)
 
 
 def with_tokens(batch: Batch, network: Network) -> Batch:

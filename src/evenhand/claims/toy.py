@@ -5,6 +5,7 @@ import polars as pl
 
 from evenhand.claims.data import ClaimsData
 from evenhand.claims.labels import REFUTES, SUPPORTS
+from evenhand.claims.reading import FIELDS
 from evenhand.ranges import Count, Fraction
 from evenhand.task import configurable
 
@@ -33,6 +34,7 @@ class ToyClaims(ClaimsData):
 
     In training, one word of the claim gives the label away in a share `shortcut` of the rows, and
     the evidence is wrong in a share `noise`. The test set holds each claim with both labels.
+    It has no row of the training, but it shares rows with the validation set.
     """
 
     num_claims: Count = 4000
@@ -86,4 +88,4 @@ def _texts(
 
 
 def _frame(rows: list[tuple[str, str, str]]) -> pl.DataFrame:
-    return pl.DataFrame(rows, ["claim", "evidence", "label"], orient="row")
+    return pl.DataFrame(rows, FIELDS, orient="row")

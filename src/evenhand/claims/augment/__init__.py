@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.claims.reading import FIELDS
 from evenhand.code_identity import code_hash
 from evenhand.files.cache import cached
 from evenhand.files.paths import content_hash, digest
@@ -14,7 +15,7 @@ from evenhand.ranges import Count, Natural
 from evenhand.specs import to_spec
 
 Row = tuple[str, str, str]  # claim, evidence, label
-SCHEMA = dict.fromkeys(["claim", "evidence", "label"], pl.String)
+SCHEMA = dict.fromkeys(FIELDS, pl.String)
 
 
 @dataclass(kw_only=True)

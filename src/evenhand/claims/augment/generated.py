@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+lazy from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from evenhand.claims.augment import Augmenter, Row
 from evenhand.claims.augment.contrast import contrast_rows, words_of
@@ -30,13 +31,6 @@ class Generated(Augmenter):
 
     def rewrite(self, claims: list[str]) -> dict[str, str]:
         """The generator's greedy answer to each claim, where it is a different text."""
-        from transformers import (
-            AutoConfig,
-            AutoModelForCausalLM,
-            AutoModelForSeq2SeqLM,
-            AutoTokenizer,
-        )
-
         quiet_transformers()
         folder, safe = model_folder(self.generator), {"trust_remote_code": False}
         is_causal = not AutoConfig.from_pretrained(folder, **safe).is_encoder_decoder

@@ -55,7 +55,9 @@ def _differences(first: Words, second: Words) -> Iterator[tuple[Words, Words]]:
     if start == 0 or start == len(first) == len(second):
         return
     is_insertion = start + end == min(len(first), len(second))
-    margins = [(1, 0), *[(0, 1)] * (end > 1)] if is_insertion else [(0, 0)]
+    margins = [(0, 0)]
+    if is_insertion:
+        margins = [(1, 0), (0, 1)] if end > 1 else [(1, 0)]
     for before, after in margins:
         old, new = (words[start - before : len(words) - end + after] for words in (first, second))
         yield old, new
