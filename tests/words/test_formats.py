@@ -128,6 +128,7 @@ def test_a_file_inside_a_zip():
         ("v.txt", CLEAN + b"c 5 1e50\n", "line 3: the vector holds NaN or infinity"),
         pytest.param("v.txt", b"a" + b" 1" * 9000, "9,000 dimensions, and the limit", id="wide"),
         ("v.bin", b"1 9000\na \0\0\0", "9,000 dimensions, and the limit is 8,192"),
+        ("v.bin", b"1 1\na \0\0\xc0\x7f", "word 1: the vector holds NaN"),
         ("v.bin", b"1 2\na \0\0\0", "word 1: the file is cut off"),
         ("v.txt.gz", gzip.compress(CLEAN, mtime=0)[:-9], "cut-off archive"),
     ],

@@ -143,7 +143,7 @@ class VectorFile:
                 vectors.append(block[space + 1 : start])
             block = block[start:]
             matrix = np.frombuffer(bytearray().join(vectors), "<f4").reshape(-1, width)
-            if len(broken := np.flatnonzero(~np.isfinite(matrix).all(1))):
+            if broken := np.flatnonzero(~np.isfinite(matrix).all(1)).tolist():
                 raise self._error(done + broken[0] + 1, "the vector holds NaN or infinity", "word")
             done += len(words)
             yield pl.Series(words, dtype=pl.String), matrix
