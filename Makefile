@@ -2,6 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
+DEMO := multirun/demo_$(shell date +%Y-%m-%d_%H-%M-%S)
+SWEEP := $(BIN)/evenhand -m hydra.sweep.dir=$(DEMO)
+TO_LOG := >>$(DEMO)/demo.log 2>&1 || { grep '^error' $(DEMO)/demo.log; exit 1; }
+
 .PHONY: install demo test lint
 
 install: $(INSTALLED)
@@ -13,8 +17,15 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
+# Each method beside its plain baseline. At strength 0, the vectors stay as they are.
 demo: install
-	$(BIN)/evenhand -m model=hard_debias,gfame_pp,cffv
+	@mkdir -p $(DEMO)
+	@echo "Debiasing word vectors and a sentence encoder. The log is $(DEMO)/demo.log"
+	@$(SWEEP) model=hard_debias,sentence_debias model.strength=0,1 $(TO_LOG)
+	@echo "Training link predictors and fact verifiers"
+	@$(SWEEP) model=gcn,gfame_pp,verifier,cffv regularizer=all,parity $(TO_LOG)
+	@$(BIN)/evenhand compare $(DEMO) --output $(DEMO)/comparison --metrics \
+		after/direct_bias,after/wordsim353,after/tpr_gap,after/accuracy,test/dp_mixed,test/accuracy
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
