@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 DEMO := multirun/demo_$(shell date +%Y-%m-%d_%H-%M-%S)
 SWEEP := $(BIN)/evenhand -m hydra.sweep.dir=$(DEMO)
 TO_LOG := >>$(DEMO)/demo.log 2>&1 || { grep '^error' $(DEMO)/demo.log; exit 1; }
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-processes lint
 
 install: $(INSTALLED)
 
@@ -28,7 +29,11 @@ demo: install
 		after/direct_bias,after/wordsim353,after/tpr_gap,after/accuracy,test/dp_mixed,test/accuracy
 
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(PYTEST) -m "not processes"
+
+# Signals, launchers, SLURM, DDP and the wheel.
+test-processes: install
+	$(PYTEST) -m processes
 
 lint: install
 	$(BIN)/ruff check .

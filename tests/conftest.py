@@ -27,6 +27,13 @@ TOY_WORDS = (
 )
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "start" in item.fixturenames:
+            item.add_marker(pytest.mark.processes)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")

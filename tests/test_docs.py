@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[1]
 EXTENDING = (ROOT / "docs/extending.md").read_text()
 FILES = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)```", EXTENDING, re.M | re.S))
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIALS = sorted(ROOT.glob("docs/tutorials/*.md"))
 COMMANDS = sorted(
     {
         line
@@ -114,6 +115,18 @@ def test_the_python_examples(capsys):
         exec(code, {"print": lambda value: printed.append(float(value))})
     notebook, own_loader, gap = printed
     assert notebook > 0.7 and 0 < own_loader <= 1 and 0 < gap < 1
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", *TUTORIALS], ids=lambda page: page.name
+)
+def test_every_link_within_the_manual_leads_somewhere(page):
+    for file, anchor in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

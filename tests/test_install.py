@@ -4,11 +4,14 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from evenhand.result import Result
 
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.mark.processes
 def test_the_wheel_runs_outside_the_checkout(tmp_path, small_vectors):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", "dist", ROOT]
     subprocess.run(build, check=True, capture_output=True)

@@ -1,11 +1,16 @@
 import ast
 import graphlib
 import os
+import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
+import pytest
+
 import evenhand
+from evenhand.exports import TASKS
 
 SOURCE = Path(evenhand.__file__).parent
 
@@ -23,12 +28,20 @@ def test_the_job_has_no_import_cycle_and_knows_no_task():
     assert not [name for names in graph.values() for name in names if name.startswith(tasks)]
 
 
+@pytest.mark.parametrize("task", TASKS)
+def test_the_task_packages_look_alike(task):
+    files = {file.stem for file in SOURCE.glob(f"{task}/*.py")} - {"__init__"}
+    assert files >= {"data", "module", "metrics", "predict"}
+    assert files <= set(re.findall(r"\w+", import_module(f"evenhand.{task}").__doc__))
+
+
 def test_erasure_needs_no_task():
     names = {name for file in SOURCE.glob("erasure/*.py") for name in imports_of(file)}
     own = {name.split(".")[1] for name in names if name.startswith("evenhand.")}
     assert own == {"erasure", "errors", "subspace"}
 
 
+@pytest.mark.processes
 def test_the_gpu_tests_hold_on_the_cpu_without_hydra_or_wandb():
     code = (
         "import sys, pytest; sys.exit(pytest.main() or bool({'hydra', 'wandb'} & {*sys.modules}))"
@@ -40,6 +53,7 @@ def test_the_gpu_tests_hold_on_the_cpu_without_hydra_or_wandb():
     assert finished.returncode == 0 and "skipped" not in finished.stdout, finished.stdout
 
 
+@pytest.mark.processes
 def test_a_graph_job_loads_no_transformers_but_the_deferred_parts_work(small_graph):
     code = """
 import sys, evenhand.cli

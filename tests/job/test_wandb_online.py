@@ -338,6 +338,7 @@ def test_tracking_draws_no_random_number(untracked, server):
     assert draws() == expected and server.artifacts
 
 
+@pytest.mark.processes
 def test_wandb_agent_drives_a_job(job, server):
     server.sweep_config = {"command": ["evenhand", *job, "${args_no_hyphens}"]}
     arguments = {"model.lr": {"value": 0.02}}
