@@ -1,4 +1,4 @@
-"""Remove bias from word vectors, link predictors and fact verifiers, and measure the cost."""
+"""Remove bias from embeddings, link predictors and fact verifiers, and measure the cost."""
 
 from evenhand.errors import InputError
 from evenhand.exports import load

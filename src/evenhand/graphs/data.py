@@ -5,6 +5,7 @@ import functools
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import field
 from pathlib import Path
 from shutil import copyfile
 from typing import Any, Literal
@@ -195,7 +196,7 @@ class PyGData(GraphData):
 class Planetoid(GraphData):
     """A citation graph. As in FairDrop, a paper's class stands in for a sensitive attribute."""
 
-    name: Literal["Cora", "CiteSeer", "PubMed"]
+    name: Literal["Cora", "CiteSeer", "PubMed"] = field()  # Required, unlike Lightning's `name`.
     normalize_features: bool = True  # Each row sums to 1, as in the papers' code.
 
     def inputs(self) -> dict[str, list[Path]]:

@@ -129,7 +129,7 @@ class GloVe(FileData):
 class EmbeddingTable(WordData):
     """The rows of a model's input embeddings that are whole words."""
 
-    name: str
+    name: str = field()  # Required, although Lightning's data modules have a `name` of None.
 
     def files(self) -> list[Path]:
         return model_files(self.name)
