@@ -144,7 +144,7 @@ class ClaimSets(TaskData):
         if self.train_rows and self.train_rows < len(train):
             self.count_dropped("train", "beyond data.train_rows", len(train) - self.train_rows)
             train = train.sample(self.train_rows, seed=self.split_seed)
-        if (size := train["claim"].str.len_bytes().cast(pl.Int64).sum()) > MAX_CLAIM_BYTES:
+        if (size := int(train["claim"].str.len_bytes().cast(pl.Int64).sum())) > MAX_CLAIM_BYTES:
             raise InputError(
                 f"the training claims hold {size / 1e6:,.0f} MB of text, and the limit is "
                 f"{MAX_CLAIM_BYTES / 1e6:,.0f} MB; train on a sample with data.train_rows"
