@@ -40,7 +40,10 @@ def model_folder_of(run: str | Path) -> Path:
     if (run / MANIFEST).exists():
         return run
     if not (run / "model").is_dir():
-        raise InputError(f"{run} has no model/{MANIFEST}; name the folder of one finished job")
+        raise InputError(
+            f"{run} has no model/{MANIFEST}; name the folder of one finished job. "
+            "One with export=false, or one that only audits its data, leaves no model"
+        )
     return run / "model"
 
 

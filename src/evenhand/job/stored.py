@@ -25,7 +25,10 @@ def overrides_for(folder: Path, overrides: list[str], evaluate: bool) -> list[st
         raise InputError(f"{folder} has no {FILE}; name the folder of one job")
     run = Result.read(folder)
     if evaluate and (run.status != "finished" or "model" not in run.files):
-        raise InputError(f"{folder} has no model: it did not finish, or it ran with export=false")
+        raise InputError(
+            f"{folder} has no model: it did not finish, it ran with export=false, "
+            "or it only audits its data"
+        )
     if fixed := [word for word in overrides if key_of(word) in ("model", "experiment")]:
         raise InputError(f"{fixed[0]} would replace the whole run; launch it as a job of its own")
     files = _config_files(run, {"folder": str(folder.resolve()), "evaluate": evaluate})

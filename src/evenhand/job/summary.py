@@ -10,7 +10,9 @@ from evenhand.result import Result
 
 
 def show(job: Result, folder: Path) -> None:
-    names = [*job.headline, job.objective["name"]]
+    names = list(job.headline)
+    if job.objective_value() is not None:  # A model that is only scored has no validation set.
+        names.append(job.objective["name"])
     names += [name + end for name in names for end in INTERVAL if name + end in job.metrics]
     hidden = job.metrics.keys() - names
     notes = {subject: note for subject, note in job.notes.items() if subject not in hidden}
