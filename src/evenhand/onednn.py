@@ -1,4 +1,4 @@
-"""Dense layers on oneDNN. For float32 torch calls MKL, which runs at half speed on AMD's CPUs."""
+"""Dense layers on oneDNN. For float32 torch calls MKL, which leaves AMD's AVX-512 unused."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +10,7 @@ from torch.overrides import TorchFunctionMode
 # oneDNN compiles a kernel for each new shape. That pays for a large product, or a recurring shape.
 LARGE_PRODUCT = 2**27
 ROUND_ROWS = 128
+HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"  # Without it, MKL is faster.
 
 
 class OneDnnLayers(TorchFunctionMode):
@@ -54,7 +55,8 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 def _is_faster(x: Tensor, weight: Tensor) -> bool:
     backends, rows = torch.backends, x.shape[:-1].numel()
     return (
-        x.is_cpu
+        HAS_AVX512
+        and x.is_cpu
         and x.dtype == weight.dtype == torch.float32
         and (rows * weight.numel() >= LARGE_PRODUCT or rows % ROUND_ROWS == 0)
         and not torch.is_autocast_enabled("cpu")

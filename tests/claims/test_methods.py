@@ -234,7 +234,8 @@ def test_the_fast_path_gives_the_gradients_of_the_stock_model(small_encoder):
 
 @pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="only MKL is replaced")
 @pytest.mark.parametrize(("inputs", "outputs"), [(8, 24), (24, 8)])
-def test_onednn_takes_over_a_dense_layer_and_equals_it(inputs, outputs):
+def test_onednn_takes_over_a_dense_layer_and_equals_it(inputs, outputs, monkeypatch):
+    monkeypatch.setattr("evenhand.onednn.HAS_AVX512", True)
     layer, x = torch.nn.Linear(inputs, outputs), torch.randn(2, 64, inputs, requires_grad=True)
     with OneDnnLayers():
         ours = layer(x)
