@@ -11,7 +11,10 @@ from evenhand.result import Result
 
 HERE = Path(__file__).parent
 tools = SimpleNamespace(**runpy.run_path(str(HERE / "slurm_cluster.py")))
-pytestmark = pytest.mark.skipif(not tools.can_start(), reason="needs SLURM's programs, and root")
+pytestmark = [
+    pytest.mark.processes,
+    pytest.mark.skipif(not tools.can_start(), reason="needs SLURM's programs, and root"),
+]
 LAUNCH = ["-m", "hydra/launcher=slurm", "hydra.launcher.gpus_per_node=null"]
 LAUNCH += ["hydra.sweep.dir=sweep"]
 WAITING = ["+trainer.callbacks=[{_target_:faults.Fault,step:5}]", "checkpoint.every_seconds=0"]
