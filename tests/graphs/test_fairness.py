@@ -104,9 +104,13 @@ def test_predict_repeats_the_runs_test_metrics_after_a_move(run, small_graph, ca
 
 
 def test_on_cora_gfame_is_fairer_than_a_gcn_and_its_terms_buy_accuracy_back(run, real_data):
-    gcn, gfame, with_terms = (
-        run(f"model={model}", "data=cora").metrics for model in ("gcn", "gfame", "gfame_pp")
-    )
+    def means(model):
+        """Over the five documented seeds, since one split's gap is noisy."""
+        job = [f"model={model}", "data=cora", "model.max_ranked_pairs=0"]
+        runs = [run(*job, f"seed={seed}").metrics for seed in range(5)]
+        return {key: np.mean([each[key] for each in runs]) for key in ("test/dp_mixed", "test/auc")}
+
+    gcn, gfame, with_terms = map(means, ("gcn", "gfame", "gfame_pp"))
     assert gfame["test/dp_mixed"] < gcn["test/dp_mixed"] - 0.04
     assert with_terms["test/auc"] >= max(0.9, gfame["test/auc"])
 
