@@ -1,4 +1,7 @@
-"""python benchmarks/claims.py [ENCODER [STEPS [ROUNDS]]]"""
+"""python benchmarks/claims.py [ENCODER [STEPS [ROUNDS]]]
+
+It runs on a GPU if there is one.
+"""
 
 import sys
 import time
@@ -28,8 +31,9 @@ class StepClock(Callback):
 
 def main(encoder="google/bert_uncased_L-2_H-128_A-2", steps="100", repeats="3"):
     data, ours = Fever(), CFFV(encoder=Encoder(encoder), batch_size=BATCH)
-    trainer(max_steps=2, limit_val_batches=0).fit(ours, datamodule=data)
-    stock = StockCFFV(ours.network)
+    (runner := trainer(max_steps=2, limit_val_batches=0)).fit(ours, datamodule=data)
+    device = runner.strategy.root_device
+    stock = StockCFFV(ours.to(device).network).to(device)
     for name in ("in_domain", "symmetric_v2"):
         infer(stock.eval(), ours.network.eval(), data.sets[name], name, int(repeats))
     batches = stock.training_batches(data.sets["train"], int(steps))
@@ -54,10 +58,12 @@ def infer(stock, network, frame, name, repeats):
     logits = {}
 
     def run_stock():
-        logits["stock"] = torch.stack([stock.infer(frame, part) for part in network.branches])
+        parts = [stock.infer(frame, part) for part in network.branches]
+        logits["stock"] = torch.stack(parts).cpu()
 
     def run_ours():
-        logits["ours"] = torch.stack([*network.all_logits(network.tokenize(frame, name)).values()])
+        parts = network.all_logits(network.tokenize(frame, name))
+        logits["ours"] = torch.stack([*parts.values()]).cpu()
 
     report(f"inference, {name}", seconds(run_stock, repeats), seconds(run_ours, repeats))
     print(f"  largest difference of a logit: {(logits['stock'] - logits['ours']).abs().max():.1e}")

@@ -11,7 +11,7 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
-from evenhand.files.paths import content_hash, digest
+from evenhand.files.hashes import content_hash, digest
 
 # A result records these by version.
 LIBRARIES = {"torch", "torch_geometric", "torchmetrics", "transformers", "pytorch_lightning"}

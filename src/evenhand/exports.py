@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.errors import InputError, describe, listing
-from evenhand.files.paths import folder_hashes
+from evenhand.files.hashes import folder_hashes
 
 FORMAT = 2  # Format 1 has no weights for graphs, and only the name of a fusion.
 MANIFEST = "model.json"

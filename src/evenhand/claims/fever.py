@@ -13,7 +13,7 @@ from evenhand.claims.reading import ESCAPES, FIELDS, Columns
 from evenhand.claims.retrieval import nearest_sentences
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch, fetch_folder
-from evenhand.files.paths import content_hash
+from evenhand.files.hashes import content_hash
 from evenhand.files.tables import Table, read_table
 from evenhand.ranges import Count
 from evenhand.task import configurable

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.compare.statistics import Difference, Summary
-from evenhand.files.paths import digest
+from evenhand.files.hashes import digest
 from evenhand.result import Result
 
 # Settings that cannot change a figure. The objective only ranks, and has its own place in a row.

@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 from evenhand.code_identity import code_hash
 from evenhand.console import say
 from evenhand.files.atomic import remove, replacing
-from evenhand.files.paths import digest, fingerprint
+from evenhand.files.hashes import digest, fingerprint
 
 
 def cache_folder() -> Path:

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from evenhand.errors import InputError
 from evenhand.files.cache import cache_folder
-from evenhand.files.paths import content_hash
+from evenhand.files.hashes import content_hash
 
 SOURCES = Path(__file__).with_name("sources.yaml")
 CONNECT_SECONDS, READ_SECONDS = 3, 30

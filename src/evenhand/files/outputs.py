@@ -11,7 +11,7 @@ from pathlib import Path
 
 from evenhand.errors import InputError
 from evenhand.files.atomic import PARTIAL
-from evenhand.files.paths import fingerprint
+from evenhand.files.hashes import fingerprint
 
 # One line for each file or folder that was written beside it: the command, the name, the hash.
 LEDGER = ".evenhand-written"

@@ -22,7 +22,7 @@ from torch_geometric.io import read_planetoid_data
 from evenhand.errors import InputError
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch_folder
-from evenhand.files.paths import content_hash
+from evenhand.files.hashes import content_hash
 from evenhand.graphs.graph import MAX_GROUPS, MAX_NODE_TYPES, Graph, split_edges
 from evenhand.graphs.kinds import ABSENT, UNKNOWN
 from evenhand.graphs.node_format import NodeFormat

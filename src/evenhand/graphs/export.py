@@ -13,12 +13,10 @@ from torch import Tensor
 
 from evenhand.graphs.calibration import Calibration
 from evenhand.graphs.data import GraphData
+from evenhand.graphs.file_names import EMBEDDINGS, ERASER
 from evenhand.graphs.graph import Pairs
 from evenhand.graphs.known_graph import KnownGraph
-from evenhand.graphs.predict import EMBEDDINGS
 from evenhand.graphs.sparse import to_array
-
-ERASER = "eraser.safetensors"
 
 
 def write_embeddings(folder: Path, ids: pl.Series, embeddings: Tensor) -> None:

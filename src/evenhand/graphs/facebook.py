@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch
-from evenhand.files.paths import content_hash
+from evenhand.files.hashes import content_hash
 from evenhand.graphs.edges import EdgeTables
 from evenhand.graphs.graph import Graph
 from evenhand.task import configurable

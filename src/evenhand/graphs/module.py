@@ -16,10 +16,10 @@ from evenhand.graphs.calibrated import SIZES, CalibratedModule
 from evenhand.graphs.calibration import Calibration, Embedded, labelled_edges, labelled_pairs
 from evenhand.graphs.data import GraphData
 from evenhand.graphs.decoders import Dot
+from evenhand.graphs.file_names import EMBEDDINGS, SPLIT
 from evenhand.graphs.graph import groups_of
 from evenhand.graphs.metrics import link_metrics, why_undefined
 from evenhand.graphs.postprocess import Postprocess, Rerank
-from evenhand.graphs.predict import EMBEDDINGS, SPLIT
 from evenhand.graphs.probe import attribute_probe
 from evenhand.graphs.ranking import report
 from evenhand.graphs.rates import GROUPINGS, Rates

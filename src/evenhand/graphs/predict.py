@@ -13,6 +13,7 @@ lazy import torch
 
 from evenhand.errors import InputError
 from evenhand.files.tables import Table, read_table
+from evenhand.graphs.file_names import EMBEDDINGS, SPLIT
 from evenhand.graphs.ids import positions
 from evenhand.graphs.known_graph import GRAPH, KnownGraph
 from evenhand.graphs.node_format import NodeFormat
@@ -23,7 +24,6 @@ from evenhand.prediction import Scores, TablePredictor
 lazy from evenhand.graphs.metrics import score_pairs, why_undefined
 lazy from evenhand.graphs.scorer import Scorer
 
-EMBEDDINGS, SPLIT = "embeddings.parquet", "split.parquet"
 MAX_RECOMMENDATIONS = 50_000_000
 Source = str | Path | pl.DataFrame
 

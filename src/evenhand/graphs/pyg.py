@@ -13,7 +13,7 @@ from torch_geometric.data import Data
 
 from evenhand.errors import InputError
 from evenhand.files.cache import cache_folder
-from evenhand.files.paths import digest
+from evenhand.files.hashes import digest
 from evenhand.specs import to_spec
 
 

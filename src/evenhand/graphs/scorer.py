@@ -11,7 +11,7 @@ from torch_geometric.data import Data
 
 from evenhand.errors import InputError
 from evenhand.graphs.decoders import Dot
-from evenhand.graphs.export import ERASER
+from evenhand.graphs.file_names import ERASER
 from evenhand.graphs.known_graph import KnownGraph
 from evenhand.graphs.ranking.ranker import Ranker
 from evenhand.graphs.sparse import to_tensor

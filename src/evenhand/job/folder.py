@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
+from evenhand.files.hashes import digest
 from evenhand.files.outputs import OutputFolder
-from evenhand.files.paths import digest
 from evenhand.job.checkpoints import Checkpoints
 from evenhand.job.provenance import origin
 from evenhand.result import Result

@@ -10,7 +10,7 @@ from typing import Any
 from evenhand.code_identity import code_hash, package_hash
 from evenhand.errors import InputError, listing
 from evenhand.exports import MANIFEST, model_folder_of, read_manifest
-from evenhand.files.paths import content_hash, digest
+from evenhand.files.hashes import content_hash, digest
 from evenhand.job import stored
 from evenhand.job.parts import Parts
 from evenhand.job.targets import all_targets

@@ -11,7 +11,7 @@ import yaml
 from omegaconf import DictConfig, OmegaConf
 
 from evenhand.errors import InputError
-from evenhand.files.paths import digest
+from evenhand.files.hashes import digest
 from evenhand.job import stored
 from evenhand.job.targets import argument_names, has_target, target_of
 from evenhand.result import Result

@@ -17,13 +17,13 @@ lazy import sentence_transformers
 from evenhand.console import track
 from evenhand.errors import InputError, describe
 from evenhand.files.cache import cached
+from evenhand.files.hashes import content_hash, digest
 from evenhand.files.hub import (
     modules_of,
     quiet_transformers,
     sentence_model_files,
     sentence_model_folder,
 )
-from evenhand.files.paths import content_hash, digest
 from evenhand.onednn import OneDnnLayers
 from evenhand.ranges import Count
 from evenhand.sentences.stock import copy_model

@@ -11,8 +11,9 @@ lazy from transformers import AutoModel, AutoTokenizer
 
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch, provided
+from evenhand.files.hashes import content_hash
 from evenhand.files.hub import model_files, model_folder, quiet_transformers
-from evenhand.files.paths import content_hash, existing_file
+from evenhand.files.paths import existing_file
 from evenhand.task import TaskData, configurable
 from evenhand.words.known import KnownWords
 from evenhand.words.lexicon import LexiconFile, LexiconSource

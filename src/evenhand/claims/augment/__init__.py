@@ -10,7 +10,7 @@ import polars as pl
 from evenhand.claims.reading import FIELDS
 from evenhand.code_identity import code_hash
 from evenhand.files.cache import cached
-from evenhand.files.paths import content_hash, digest
+from evenhand.files.hashes import content_hash, digest
 from evenhand.ranges import Count, Natural
 from evenhand.specs import to_spec
 

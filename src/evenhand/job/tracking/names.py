@@ -3,7 +3,7 @@
 import re
 from pathlib import Path, PureWindowsPath
 
-from evenhand.files.paths import digest
+from evenhand.files.hashes import digest
 from evenhand.job.overrides import used_overrides
 from evenhand.result import Result
 
