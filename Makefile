@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 DEMO := multirun/demo_$(shell date +%Y-%m-%d_%H-%M-%S)
 SWEEP := $(BIN)/evenhand -m hydra.sweep.dir=$(DEMO)

@@ -1,4 +1,5 @@
 import functools
+import gc
 import json
 import os
 import re
@@ -32,6 +33,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "start" in item.fixturenames:
             item.add_marker(pytest.mark.processes)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # As the command does, so that no collection walks through the libraries.
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -21,11 +21,18 @@ def imports_of(file):
             yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
 
 
-def test_the_job_has_no_import_cycle_and_knows_no_task():
-    graph = {f"evenhand.job.{file.stem}": set(imports_of(file)) for file in SOURCE.glob("job/*.py")}
-    graphlib.TopologicalSorter(graph).prepare()
-    tasks = ("evenhand.words", "evenhand.sentences", "evenhand.graphs", "evenhand.claims")
-    assert not [name for names in graph.values() for name in names if name.startswith(tasks)]
+def test_no_import_goes_round_in_a_circle_even_lazily():
+    graph = {
+        ".".join(file.relative_to(SOURCE.parent).with_suffix("").parts): set(imports_of(file))
+        for file in SOURCE.rglob("*.py")
+    }
+    assert set(graphlib.TopologicalSorter(graph).static_order()) >= graph.keys()
+
+
+def test_the_job_knows_no_task():
+    names = {name for file in SOURCE.rglob("job/**/*.py") for name in imports_of(file)}
+    tasks = tuple(f"evenhand.{task}" for task in TASKS)
+    assert names and not [name for name in names if name.startswith(tasks)]
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -13,6 +13,11 @@ ROUND_ROWS = 128
 HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"  # Without it, MKL is faster.
 
 
+def rows_to_add(rows: int) -> int:
+    """How many more rows would give a product one of the recurring shapes."""
+    return -rows % ROUND_ROWS if HAS_AVX512 else 0
+
+
 class OneDnnLayers(TorchFunctionMode):
     """Within it, `linear` goes to oneDNN. `torch.backends.mkldnn.enabled = False` turns it off."""
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, scaled_dot_product_attention
 
-from evenhand.onednn import ROUND_ROWS
+from evenhand.onednn import rows_to_add
 
 LAYOUTS = {
     "BertForSequenceClassification",
@@ -56,7 +56,7 @@ class Padding:
 
     def __init__(self, is_token: Tensor) -> None:
         self.is_token, places = is_token, is_token.flatten().nonzero()[:, 0]
-        self.padded_places = pad(places, (0, -len(places) % ROUND_ROWS))
+        self.padded_places = pad(places, (0, rows_to_add(len(places))))
         self.packed_places = is_token.flatten().cumsum(0) - 1
 
     def remove(self, padded: Tensor) -> Tensor:

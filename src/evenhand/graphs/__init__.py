@@ -10,5 +10,6 @@
 - pyg_mend: what PyG needs to run on this Python
 - postprocess, thresholds, calibration: what is fitted on the validation pairs after training
 - metrics, rates, probe, plots, ranking/: the figures of a run, and ranked lists
-- export, predict, scorer, known_graph, node_format: a finished run, applied to new pairs and nodes
+- export, file_names: what a run leaves
+- predict, scorer, known_graph, node_format: a finished run, applied to new pairs and nodes
 """

@@ -19,7 +19,12 @@ RARELY_USED = {
     "torch_geometric.datasets": ("torch_geometric.datasets.",),
 }
 
-atexit.register(gc.unfreeze)  # Triton prints a report of leaks if its objects outlive Python.
+
+@atexit.register
+def _release_triton() -> None:
+    """It prints a report of leaks if its objects outlive Python. Freeing them takes a second."""
+    if "triton" in sys.modules:
+        gc.unfreeze()
 
 
 @contextmanager
