@@ -9,6 +9,7 @@ from evenhand.claims.data import ClaimFiles
 from evenhand.claims.fever import Fever
 from evenhand.claims.reading import Columns
 from evenhand.claims.retrieval import nearest_sentences
+from evenhand.claims.toy import ToyClaims
 from evenhand.cli import main
 from evenhand.errors import InputError
 from evenhand.files.tables import read_table
@@ -171,3 +172,9 @@ def test_retrieval_finds_the_sentence_with_the_rarest_shared_words():
     sentences = pl.Series(["Lima is a large city.", "Oslo is a large city.", "A fjord."])
     found = nearest_sentences(pl.Series(["Oslo is a large port.", "Lima rains."]), sentences)
     assert found.to_list() == [sentences[1], sentences[0]]
+
+
+def test_no_two_sets_of_the_toy_claims_share_any_evidence():
+    (data := ToyClaims()).setup()
+    evidence = [set(rows["evidence"]) for rows in data.sets.values()]
+    assert len(evidence) == 3 and len(set().union(*evidence)) == sum(map(len, evidence))

@@ -11,6 +11,7 @@ import pytest
 from pytorch_lightning import Trainer
 
 import evenhand
+from evenhand.claims import toy
 from evenhand.cli import main
 from evenhand.compare import compare_folders
 from evenhand.job import provenance
@@ -113,7 +114,10 @@ def test_a_run_repeats_from_its_folder(run, small_graph):
     )
 
 
-def test_runs_of_the_first_release_evaluate_or_say_what_they_lack(run, evaluate, error_of):
+def test_runs_of_the_first_release_evaluate_or_say_what_they_lack(
+    run, evaluate, error_of, monkeypatch
+):
+    monkeypatch.setitem(toy.PLACES, "val", toy.PLACES["test"])  # As that release generated it.
     stored = Result.read(STORED / "claims").metrics
     again = evaluate(STORED / "claims")
     assert {name: again.metrics[name] for name in stored} == pytest.approx(stored, abs=1e-6)

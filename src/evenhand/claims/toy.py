@@ -10,20 +10,12 @@ from evenhand.ranges import Count, Fraction
 from evenhand.task import configurable
 
 THINGS = ["door", "car", "house", "boat", "chair", "coat", "roof", "table", "wall", "train"]
-PLACES = ["paris", "lima", "oslo", "cairo", "tokyo", "delhi", "rome", "berlin", "sydney", "dublin"]
-# The evidence names a place, so no pair that is scored was trained on.
-TRAINING_PLACES = [
-    "london",
-    "madrid",
-    "vienna",
-    "athens",
-    "boston",
-    "moscow",
-    "lisbon",
-    "prague",
-    "dallas",
-    "miami",
-]
+# The evidence names a place, and each set has places of its own, so no two sets share a row.
+PLACES = {
+    "train": "london madrid vienna athens boston moscow lisbon prague dallas miami",
+    "val": "toronto munich seoul warsaw geneva denver nairobi manila havana milan",
+    "test": "paris lima oslo cairo tokyo delhi rome berlin sydney dublin",
+}
 COLOURS = ["red", "blue", "green"]
 CUES = {SUPPORTS: "often", REFUTES: "only"}
 
@@ -34,7 +26,6 @@ class ToyClaims(ClaimsData):
 
     In training, one word of the claim gives the label away in a share `shortcut` of the rows, and
     the evidence is wrong in a share `noise`. The test set holds each claim with both labels.
-    It has no row of the training, but it shares rows with the validation set.
     """
 
     num_claims: Count = 4000
@@ -43,10 +34,11 @@ class ToyClaims(ClaimsData):
 
     def read(self) -> dict[str, pl.DataFrame]:
         random = np.random.default_rng(self.split_seed)
+        places = {name: text.split() for name, text in PLACES.items()}
         sets = {
-            "train": self._biased(self.num_claims, TRAINING_PLACES, random),
-            "val": self._biased(1000, PLACES, random),
-            "test": _symmetric(250, random),
+            "train": self._biased(self.num_claims, places["train"], random),
+            "val": self._biased(1000, places["val"], random),
+            "test": _symmetric(250, places["test"], random),
         }
         for name in sets:
             self.report[name] = {"generated": True}
@@ -66,10 +58,10 @@ class ToyClaims(ClaimsData):
         return _frame(rows)
 
 
-def _symmetric(count: int, random: np.random.Generator) -> pl.DataFrame:
+def _symmetric(count: int, places: list[str], random: np.random.Generator) -> pl.DataFrame:
     rows = []
     for index in range(count):
-        claim, agreeing, disagreeing = _texts((SUPPORTS, REFUTES)[index % 2], PLACES, random)
+        claim, agreeing, disagreeing = _texts((SUPPORTS, REFUTES)[index % 2], places, random)
         rows += [(claim, agreeing, SUPPORTS), (claim, disagreeing, REFUTES)]
     return _frame(rows)
 
