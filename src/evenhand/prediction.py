@@ -9,6 +9,7 @@ from evenhand.errors import InputError
 from evenhand.files.outputs import output_file
 from evenhand.files.table_writing import require_table_name, with_results, write_table
 from evenhand.files.tables import Table
+from evenhand.files.text import bare_name
 
 
 @dataclass
@@ -44,7 +45,7 @@ class TablePredictor(FilePredictor):
         raise NotImplementedError
 
     def output_name(self, source: Path) -> str:
-        return f"{Path(source.name.removesuffix('.gz')).stem}.predictions.csv"
+        return f"{bare_name(source)}.predictions.csv"
 
     def write_predictions(self, source: Path, output: Path) -> Scores:
         require_table_name(output.name)

@@ -79,7 +79,7 @@ class Batches(Dataset):
             evidence = evidence_groups(self.frame)
             keys = pl.DataFrame({"length": evidence.str.len_bytes(), "evidence": evidence})
             order = keys.select(pl.arg_sort_by(keys.columns, maintain_order=True)).to_series()
-            return list(torch.tensor(order.cast(pl.Int64).to_numpy()).split(self.size))
+            return list(order.to_torch().split(self.size))
         first = next(iter(self.tokens.values()), None)
         lengths = first.lengths[first.of_row] if first else torch.zeros(len(self.frame))
         groups, seed = clusters_of(evidence_groups(self.frame)), derive_seed(self.order, epoch)

@@ -128,7 +128,7 @@ def verdict_metrics() -> MetricCollection:
 
 
 def clusters_of(groups: pl.Series) -> Tensor:
-    return torch.tensor(groups.rank("dense").cast(pl.Int64).to_numpy())
+    return groups.rank("dense").to_torch()
 
 
 def _classes(preds: Tensor) -> Tensor:

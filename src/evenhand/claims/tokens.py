@@ -79,11 +79,12 @@ class Reader:
             pieces += [pl.col(column), pl.lit(following, pl.List(pl.Int32))]
         sequences = kept.select(pl.concat_list(pieces)).to_series()
         is_cut = texts.select(pl.sum_horizontal(pl.all().list.len()) > room).to_series()
+        first_lengths = kept[:, 0].list.len().to_torch()
         return Tokens(
-            ids=torch.tensor(sequences.explode().to_numpy()),
-            lengths=_long(sequences.list.len()),
-            second_starts=None if typed_from is None else _long(kept[:, 0].list.len()) + typed_from,
-            of_row=_long(of_row),
+            ids=sequences.explode().to_torch(),
+            lengths=sequences.list.len().to_torch(),
+            second_starts=None if typed_from is None else first_lengths + typed_from,
+            of_row=of_row.to_torch(),
             padding=self.padding,
             truncated_rows=int(is_cut.gather(of_row).sum()),
         )
@@ -151,7 +152,3 @@ def _truncated(texts: pl.DataFrame, room: int) -> pl.DataFrame:
     texts = texts.with_columns(pl.col("claim").list.head(room))
     left = room - pl.col("claim").list.len().cast(pl.Int64)
     return texts.with_columns(pl.col("evidence").list.head(left))
-
-
-def _long(values: pl.Series) -> Tensor:
-    return torch.tensor(values.cast(pl.Int64).to_numpy())

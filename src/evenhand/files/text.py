@@ -16,6 +16,11 @@ def format_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def bare_name(path: Path) -> str:
+    """`a` for both `a.csv` and `a.csv.gz`."""
+    return Path(path.name.removesuffix(".gz")).stem
+
+
 def read_text(path: Path) -> str:
     try:
         with (gzip.open if is_gzipped(path) else open)(path, "rt", encoding="utf-8-sig") as stream:

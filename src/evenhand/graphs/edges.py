@@ -185,7 +185,7 @@ class EdgeTables(GraphData):
         source, target = ends
         reserved = [name for name in columns.reserved if table.find(name)]
         self.pair_columns = PairColumns(source, target, columns.label, reserved)
-        kept = [_tensor(column.filter(is_edge)) for column in ends.values()]
+        kept = [column.filter(is_edge).to_torch() for column in ends.values()]
         return table.where(is_edge), torch.stack(kept)
 
     def _parts(self, table: Table) -> Tensor | None:
@@ -194,7 +194,7 @@ class EdgeTables(GraphData):
         written = table.text(column := table.require(str(self.split_column)))
         parts = fold(written).replace_strict(PARTS, default=None)
         table.refuse(parts.is_null(), f"{column} is {{}}, not train, val or test", written)
-        return _tensor(parts)
+        return parts.to_torch()
 
     def _times(self, table: Table) -> Tensor | None:
         if self.time_column is None:
@@ -202,7 +202,7 @@ class EdgeTables(GraphData):
         column = table.require(str(self.time_column))
         times = read_times(table, column, self.time_format)
         table.refuse(times.is_null(), f"no time in the column {column}")
-        return _tensor(times.rank("dense"))
+        return times.rank("dense").to_torch()
 
     def _named_columns(self) -> PairColumns:
         """What the settings say about the edge table."""
@@ -234,7 +234,3 @@ class DBLP(PublishedTables):
 
 def _name(column: Column | None) -> str | None:
     return None if column is None else str(column)
-
-
-def _tensor(values: pl.Series) -> Tensor:
-    return torch.tensor(values.cast(pl.Int64).to_numpy())

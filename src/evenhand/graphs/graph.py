@@ -146,7 +146,7 @@ def _distinct_edges(graph: Graph) -> tuple[Tensor, dict[str, int]]:
         dropped[LEAKED] = links.select("key", "rank").n_unique() - len(kept)
         dropped["the reverse of another edge"] = 0
         dropped["repeats"] = len(links) - len(kept) - dropped[LEAKED]
-    return torch.tensor(kept["index"].cast(pl.Int64).to_numpy()), dropped
+    return kept["index"].to_torch(), dropped
 
 
 def _distinct_non_edges(count: int, candidates: NonEdges, generator: torch.Generator) -> Tensor:
@@ -154,4 +154,4 @@ def _distinct_non_edges(count: int, candidates: NonEdges, generator: torch.Gener
     while len(found) < count:
         drawn = candidates.sample(count, generator)
         found = pl.concat([found, pl.Series(drawn.numpy())]).unique(maintain_order=True)
-    return torch.tensor(found[:count].to_numpy())
+    return found[:count].to_torch()

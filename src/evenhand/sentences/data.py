@@ -105,7 +105,7 @@ class TextData(TaskData):
             if self._stsb_file:
                 self.references["stsb"] = stsb_vectors(self._stsb_file, self.encoder)
         else:
-            vectors = take_rows(self.all_vectors(), torch.tensor(is_used.to_numpy()))
+            vectors = take_rows(self.all_vectors(), is_used.to_torch())
             self.rows = Rows(vectors, labels, groups, torch.arange(0), None)
 
     def batch(self, split: str) -> Batch:

@@ -13,6 +13,7 @@ from evenhand.errors import InputError
 from evenhand.files.paths import existing_file
 from evenhand.files.table_writing import require_table_name, with_results, write_table
 from evenhand.files.tables import Table, read_table
+from evenhand.files.text import bare_name
 from evenhand.prediction import FilePredictor, Scores
 from evenhand.sentences import ready
 from evenhand.sentences.columns import TEXT_NAMES, read_texts
@@ -42,7 +43,7 @@ class Predictor(FilePredictor):
 
     def output_name(self, source: Path) -> str:
         suffix = ".npy" if ready.is_matrix(source) else ".parquet"
-        return f"{Path(source.name.removesuffix('.gz')).stem}.debiased{suffix}"
+        return f"{bare_name(source)}.debiased{suffix}"
 
     def write_predictions(self, source: Path, output: Path) -> Scores:
         """A .npy file is the matrix. A table has each input row, with its `vector`."""

@@ -62,7 +62,7 @@ def thirds(vocabulary: Vocabulary, known: KnownWords, seed: int) -> dict[str, Wo
     """
     words, vectors = vocabulary.words.head(FREQUENT), vocabulary.vectors
     is_plain = words.str.contains(r"^[\p{L}\p{M}]+$") & words.is_first_distinct()
-    rows = (torch.tensor(is_plain.to_numpy()) & known.is_unlisted[:FREQUENT]).nonzero()[:, 0]
+    rows = (is_plain.to_torch() & known.is_unlisted[:FREQUENT]).nonzero()[:, 0]
     order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(seed))
     fit, val, test = (rows[part].sort().values for part in order.tensor_split(3))
     fit = fit[~torch.isin(fit, torch.tensor(known.measured(), dtype=torch.long))]

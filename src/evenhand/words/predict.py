@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.files.paths import existing_file
+from evenhand.files.text import bare_name
 from evenhand.prediction import FilePredictor, Scores
 from evenhand.words.batches import vocabulary_of
 from evenhand.words.debiaser import Debiaser
@@ -26,7 +27,7 @@ class Predictor(FilePredictor):
 
     def output_name(self, source: Path) -> str:
         suffix = VectorFile(existing_file(source)).suffix()
-        return f"{Path(source.name.removesuffix('.gz')).stem}.debiased{suffix}"
+        return f"{bare_name(source)}.debiased{suffix}"
 
     def write_predictions(self, source: Path, output: Path) -> Scores:
         require_vector_name(output)

@@ -23,7 +23,7 @@ class Vocabulary:
 
     def is_among(self, words: Iterable[str]) -> Tensor:
         wanted = pl.Series(list(words), dtype=pl.String).implode()
-        return torch.tensor(self.words.is_in(wanted).to_numpy())
+        return self.words.is_in(wanted).to_torch()
 
     def find(self, words: Iterable[str]) -> dict[str, int]:
         """The first row of each of these words that has a vector."""
@@ -49,6 +49,4 @@ class Vocabulary:
     def open(cls, folder: Path) -> Vocabulary:
         frame = pl.read_ipc((folder / "words.arrow").read_bytes())
         matrix = np.memmap(folder / "vectors.f32", np.float32, "c").reshape(len(frame), -1)
-        return cls(
-            frame["word"], torch.from_numpy(matrix), torch.tensor(frame["is_zero"].to_numpy())
-        )
+        return cls(frame["word"], torch.from_numpy(matrix), frame["is_zero"].to_torch())
