@@ -1,7 +1,6 @@
 import re
 import shlex
 import sys
-from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,6 @@ import pytest
 from evenhand.cli import main
 from evenhand.job import launch
 from evenhand.result import Result
-from evenhand.search import sweeper
 
 ROOT = Path(__file__).parents[1]
 EXTENDING = (ROOT / "docs/extending.md").read_text()
@@ -129,12 +127,16 @@ def test_every_link_within_the_manual_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
 
 
+class Composed(BaseException):
+    """Hydra lets it pass. Before its first job, a sweep has composed one for each option."""
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_documented_job_composes(command, monkeypatch):
-    jobs = []
-    monkeypatch.setattr(launch, "run_job", lambda config: jobs.append(config.model._target_))
-    words = [re.sub(r"^(seed=\d),.*", r"\1", word) for word in shlex.split(command, comments=True)]
-    monkeypatch.setattr(sweeper, "PATIENCE", 1)  # With no result, a search's first trial fails.
-    with suppress(SystemExit) if "hydra/sweeper=search" in words else nullcontext():
+    def stop(config):
+        raise Composed(config.model._target_)
+
+    monkeypatch.setattr(launch, "run_job", stop)
+    words = shlex.split(command, comments=True)
+    with pytest.raises(Composed):
         main([word for word in words if not word.startswith(("hydra/launcher", "hydra.launcher"))])
-    assert jobs
