@@ -218,7 +218,11 @@ def test_the_metrics_add_up_their_batches_and_equal_scikit_learns():
     assert found["robust_accuracy"] == pytest.approx(sum(halves) / 2)
 
 
-def test_the_fast_path_gives_the_gradients_of_the_stock_model(small_encoder):
+@pytest.mark.parametrize("has_avx512", [False, True])  # With it, the packed rows are padded.
+def test_the_fast_path_gives_the_gradients_of_the_stock_model(
+    has_avx512, small_encoder, monkeypatch
+):
+    monkeypatch.setattr("evenhand.onednn.HAS_AVX512", has_avx512)
     branch = Encoder(str(small_encoder)).branch("pair", ["a", "b"], 128)
     rows = pl.concat([ROWS] * 40).with_row_index()
     rows = rows.with_columns(pl.col("claim") + pl.lit(" red").repeat_by("index").list.join(""))
