@@ -39,6 +39,10 @@ def pytest_collection_finish():
     gc.freeze()  # As the command does, so that no collection walks through the libraries.
 
 
+def pytest_unconfigure():
+    gc.unfreeze()  # Or Triton reports leaks.
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
