@@ -15,17 +15,23 @@ from evenhand.exports import TASKS
 SOURCE = Path(evenhand.__file__).parent
 
 
+def module_of(file):
+    return ".".join(file.relative_to(SOURCE.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+MODULES = {module_of(file): file for file in SOURCE.rglob("*.py")}
+
+
 def imports_of(file):
+    """For each imported name, the module that it is or that it comes from."""
     for node in ast.walk(ast.parse(file.read_text())):
         if isinstance(node, ast.ImportFrom):
-            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
 
 
 def test_no_import_goes_round_in_a_circle_even_lazily():
-    graph = {
-        ".".join(file.relative_to(SOURCE.parent).with_suffix("").parts): set(imports_of(file))
-        for file in SOURCE.rglob("*.py")
-    }
+    graph = {module: set(imports_of(file)) for module, file in MODULES.items()}
     assert set(graphlib.TopologicalSorter(graph).static_order()) >= graph.keys()
 
 
