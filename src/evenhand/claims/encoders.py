@@ -15,7 +15,7 @@ from evenhand.claims.linear_head import LinearHeadBranch, stored_head
 from evenhand.claims.tokens import Reader
 from evenhand.errors import InputError
 from evenhand.exports import MANIFEST, model_folder_of, read_manifest
-from evenhand.files.hub import model_folder, quiet_transformers
+from evenhand.files.hub import NO_REMOTE_CODE, model_folder, quiet_transformers
 from evenhand.ranges import Dropout, Positive
 
 LONGEST_TEXT = 512
@@ -94,7 +94,7 @@ class Encoder:
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             kind = AutoModel if is_bare else AutoModelForSequenceClassification
             model, report = kind.from_pretrained(
-                folder, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+                folder, dtype=torch.float32, output_loading_info=True, **NO_REMOTE_CODE
             )
         except Exception as error:  # Each of the files has a parser with errors of its own.
             raise InputError(f"{self.name} cannot be loaded as an encoder: {error}") from None

@@ -29,6 +29,8 @@ WEIGHTS = ["*.safetensors", "pytorch_model*.bin"]
 VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "*.model"]
 MODULES = "modules.json"
 OTHER_BACKENDS = ["onnx/*", "openvino/*", "coreml/*"]
+# For loading a model. By default, transformers runs a GPU's layers on kernels from the hub.
+NO_REMOTE_CODE: dict[str, Any] = {"trust_remote_code": False, "use_kernels": False}
 
 # Behind a mirror, this is often set to decades, which overflows in the hub's HTTP client.
 constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 60 * 60)

@@ -19,6 +19,7 @@ from evenhand.errors import InputError, describe
 from evenhand.files.cache import cached
 from evenhand.files.hashes import content_hash, digest
 from evenhand.files.hub import (
+    NO_REMOTE_CODE,
     modules_of,
     quiet_transformers,
     sentence_model_files,
@@ -114,6 +115,6 @@ class SentenceEncoder:
         quiet_transformers()
         folder = str(self.folder())
         try:
-            return load(folder, device=self.device, local_files_only=True).float()
+            return load(folder, device=self.device, local_files_only=True, **NO_REMOTE_CODE).float()
         except Exception as error:  # Each kind of module has errors of its own.
             raise InputError(f"{self.name} cannot be loaded: {describe(error)}") from error

@@ -12,7 +12,7 @@ lazy from transformers import AutoModel, AutoTokenizer
 from evenhand.files.cache import cached
 from evenhand.files.downloads import fetch, provided
 from evenhand.files.hashes import content_hash
-from evenhand.files.hub import model_files, model_folder, quiet_transformers
+from evenhand.files.hub import NO_REMOTE_CODE, model_files, model_folder, quiet_transformers
 from evenhand.files.paths import existing_file
 from evenhand.task import TaskData, configurable
 from evenhand.words.known import KnownWords
@@ -142,7 +142,7 @@ class EmbeddingTable(WordData):
         quiet_transformers()
         folder = model_folder(self.name)
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        model = AutoModel.from_pretrained(folder, trust_remote_code=False)
+        model = AutoModel.from_pretrained(folder, **NO_REMOTE_CODE)
         table = model.get_input_embeddings().weight
         tokens = tokenizer.batch_decode([[row] for row in range(len(tokenizer))])
         words = [token.strip() for token in tokens]

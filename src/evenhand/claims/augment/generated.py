@@ -12,7 +12,7 @@ from evenhand.claims.augment.contrast import contrast_rows, words_of
 from evenhand.claims.labels import SUPPORTS
 from evenhand.console import track
 from evenhand.errors import InputError
-from evenhand.files.hub import model_files, model_folder, quiet_transformers
+from evenhand.files.hub import NO_REMOTE_CODE, model_files, model_folder, quiet_transformers
 
 BATCH_SIZE = 64
 
@@ -32,14 +32,15 @@ class Generated(Augmenter):
     def rewrite(self, claims: list[str]) -> dict[str, str]:
         """The generator's greedy answer to each claim, where it is a different text."""
         quiet_transformers()
-        folder, safe = model_folder(self.generator), {"trust_remote_code": False}
-        is_causal = not AutoConfig.from_pretrained(folder, **safe).is_encoder_decoder
+        folder = model_folder(self.generator)
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        is_causal = not config.is_encoder_decoder
         kind = AutoModelForCausalLM if is_causal else AutoModelForSeq2SeqLM
-        model = kind.from_pretrained(folder, **safe).to(
+        model = kind.from_pretrained(folder, **NO_REMOTE_CODE).to(
             "cuda" if torch.cuda.is_available() else "cpu"
         )
         tokenizer = AutoTokenizer.from_pretrained(
-            folder, padding_side="left" if is_causal else "right", **safe
+            folder, padding_side="left" if is_causal else "right", trust_remote_code=False
         )
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         ordered = sorted(set(claims), key=lambda claim: (len(claim), claim))
